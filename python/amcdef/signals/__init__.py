@@ -1,0 +1,1 @@
+"""Modulators, the channel, simulation and framing."""
