@@ -1,1 +1,36 @@
+"""Modulation classification for GNU Radio that holds up under adversarial attack.
 
+Names load on first use, so importing the package costs neither GNU Radio nor Torch.
+"""
+
+from importlib import import_module
+from typing import Any
+
+from .constants import MODULATIONS, SIMULATED_CLASSES
+from .errors import AmcdefError
+
+_BLOCKS = (
+    "amc_classifier", "attack_detector", "decision_sink", "defended_receiver", "frame_slicer",
+    "perturbation_injector", "recording_source", "rml_channel", "rml_source", "shapley_pruner",
+)  # fmt: skip
+_HOMES = {
+    "load_dataset": "formats.dataset",
+    "load_model": "model.model",
+    "measure_psr": "attacks.budget",
+    "perturb": "attacks.attacker",
+    "shapley_explanation": "defenses.shapley",
+    "shapley_values": "defenses.shapley",
+    "simulate": "signals.simulation",
+    **{block: f"blocks.{block}" for block in _BLOCKS},
+}
+__all__ = ["MODULATIONS", "SIMULATED_CLASSES", "AmcdefError", *_HOMES]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f".{_HOMES[name]}", __name__), name)
+
+
+def __dir__() -> list[str]:
+    return sorted(__all__)

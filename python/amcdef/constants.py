@@ -2,6 +2,7 @@
 
 NOISE = "noise"
 UNKNOWN = "unknown"
+NO_LABEL = -1  # on a stream of true labels
 
 # Sorted, which is the order that most RadioML models use.
 MODULATIONS = (

@@ -16,6 +16,13 @@ class FileError(AmcdefError, ValueError):
     """A file that is missing, damaged or not what it should be."""
 
 
+class Interrupted(KeyboardInterrupt):
+    """SIGINT or SIGTERM ended the command."""
+
+    def __init__(self, signal: int) -> None:
+        self.signal = signal
+
+
 def one_of(kind: str, name: str, known: Collection[str]) -> str:
     if name not in known:
         raise ArgumentError(f"unknown {kind} {name!r}; choose from {', '.join(known)}")

@@ -91,7 +91,7 @@ class SimulatedStream:
     """Modulations in turn, `dwell` samples each, for ever. Any read sizes give the same stream.
 
     Each turn is a new transmission with a new channel, as is a turn that outlasts the
-    profile's longest transmission.
+    profile's longest transmission. Without `channel`, the transmissions stay clean.
     """
 
     def __init__(
@@ -102,10 +102,11 @@ class SimulatedStream:
         dwell: int = 1 << 16,
         profile: str = "rml",
         seed: Seed = 0,
+        channel: bool = True,
     ) -> None:
         within("the dwell in samples", dwell, 1)
         self._profile: Profile = profile_named(profile)
-        self._dwell = dwell
+        self._dwell, self._through_channel = dwell, channel
         self._rng = generator(seed)
         self.set_snr_db(snr_db)
         self.set_modulations(modulations)
@@ -150,4 +151,4 @@ class SimulatedStream:
         blocks = self._profile.transmitter(modulation, rng)
         for block in chain([next(blocks)[rng.integers(SAMPLES_PER_SYMBOL) :]], blocks):
             channel.noise_amplitude = self._noise_amplitude
-            yield channel.process(block)
+            yield channel.process(block) if self._through_channel else block

@@ -1,0 +1,1 @@
+"""Adversarial perturbations: one gradient loop, its step rules, and their power budgets."""

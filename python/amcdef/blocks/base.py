@@ -1,0 +1,116 @@
+"""What every block of ours does differently from a plain Python block."""
+
+import sys
+import traceback
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pmt
+from gnuradio import gr
+
+from ..errors import AmcdefError
+
+DONE, PRODUCED = -1, -2  # what work may return instead of a count
+# GNU Radio's usual 32 frames a call spend nine tenths of the time in the scheduler.
+BUFFER_SAMPLES = 1 << 19
+
+Items = Sequence[np.ndarray]
+
+# GNU Radio keeps no reference to a Python block, and crashes if a running one is collected.
+_unfinished: set[object] = set()
+
+
+def frames_of(length: int) -> tuple[type, int]:
+    return np.complex64, length
+
+
+class Block(gr.basic_block):
+    """Subclasses write `process`. If it raises, the flowgraph ends and `error` holds the cause.
+
+    Unless `process` is given other rates, every port moves one item per item, and the first
+    input's tags go to every output.
+    """
+
+    prints_errors = True
+
+    def __init__(self, inputs: list[Any], outputs: list[Any], samples_per_item: int = 1) -> None:
+        super().__init__(type(self).__name__, inputs or None, outputs or None)
+        self.error: BaseException | None = None
+        self._finishing = False
+        self._ports = len(inputs), len(outputs)
+        self.set_tag_propagation_policy(gr.TPP_DONT)
+        for port in range(len(outputs)):
+            self.set_min_output_buffer(port, max(BUFFER_SAMPLES // samples_per_item, 1024))
+        _unfinished.add(self)
+
+    def process(self, inputs: Items, outputs: Items) -> int | None:
+        """Fill `outputs` from as many `inputs`. A source returns how many it made, or `DONE`."""
+        raise NotImplementedError
+
+    def ended(self) -> None:
+        """Called once no more items will come."""
+
+    def finish(self) -> None:
+        """End the stream here. Blocks downstream still get everything already sent."""
+        self._finishing = True
+
+    def enlarge_input_buffer(self, items: int) -> None:
+        # The scheduler sizes a buffer for its readers' rates; we use the rate for nothing else.
+        self.set_relative_rate(1, max(1, items // 2))
+
+    def fail(self, error: BaseException) -> None:
+        self.error = self.error or error
+        if not self.prints_errors:
+            return
+        if isinstance(error, AmcdefError | OSError):
+            print(f"amcdef: error in {self.name()}: {error}", file=sys.stderr)
+        else:
+            traceback.print_exception(error)
+
+    def forecast(self, noutput_items: int, ninputs: int) -> list[int]:
+        return [1] * ninputs
+
+    def general_work(self, inputs: Items, outputs: Items) -> int:
+        if self._finishing or self.error:
+            return DONE
+        try:
+            return self.move(inputs, outputs)
+        except BaseException as error:  # GNU Radio would log it and hang
+            self.fail(error)
+            return DONE
+
+    def move(self, inputs: Items, outputs: Items) -> int:
+        """Consume and produce; returns the number of items made."""
+        count = min(len(items) for items in (*inputs, *outputs))
+        done = self.process([x[:count] for x in inputs], [y[:count] for y in outputs])
+        count = count if done is None else done
+        if inputs and count > 0:
+            for tag in self.tags(count) if outputs else ():
+                self.tag_outputs(tag.offset, tag.key, tag.value)
+            self.consume_each(count)
+        return count
+
+    def tags(self, count: int, port: int = 0) -> list[Any]:
+        """The tags on the next `count` items of an input, in order."""
+        first = self.nitems_read(port)
+        return sorted(self.get_tags_in_range(port, first, first + count), key=lambda t: t.offset)
+
+    def tag_outputs(self, offset: int, key: Any, value: Any) -> None:
+        for port in range(self._ports[1]):
+            self.add_item_tag(port, offset, key, value)
+
+    def publish(self, port: str, fields: dict[str, Any]) -> None:
+        self.message_port_pub(pmt.intern(port), pmt.to_pmt(fields))
+
+    def start(self) -> bool:
+        _unfinished.add(self)
+        return True
+
+    def stop(self) -> bool:
+        try:
+            self.ended()
+        except BaseException as error:
+            self.fail(error)
+        _unfinished.discard(self)
+        return True

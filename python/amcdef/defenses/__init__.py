@@ -1,0 +1,1 @@
+"""Defences: Shapley values, SHAP-AFT, AMSA and their baselines."""

@@ -1,0 +1,1 @@
+"""Files: recordings, data sets and result records."""

@@ -1,0 +1,59 @@
+"""Decisions, and their two forms as text."""
+
+import json
+from collections.abc import Iterable
+from functools import cache
+from typing import NamedTuple
+
+
+class Decision(NamedTuple):
+    """One label for a run of frames. Offsets count samples of the source, from 0."""
+
+    sample_start: int
+    sample_count: int
+    label: str
+    confidence: float
+    attacked: bool | None  # None without a detector
+    frames: int
+    flagged_share: float | None  # of the frames, by the detector
+    time_s: float | None  # None without a sample rate
+    frequency_hz: float | None  # None without an rx_freq tag
+
+
+_quoted = cache(json.dumps)
+_LITERALS = {None: "null", True: "true", False: "false"}
+
+
+def _number(value: float | None) -> float | str:
+    return "null" if value is None else value
+
+
+def json_lines(decisions: Iterable[Decision]) -> str:
+    # Four times as fast as json.dumps, which would be most of a --per-frame run.
+    return "".join(
+        f'{{"sample_start": {d.sample_start}, "sample_count": {d.sample_count}, '
+        f'"label": {_quoted(d.label)}, "confidence": {d.confidence}, '
+        f'"attacked": {_LITERALS[d.attacked]}, "frames": {d.frames}, '
+        f'"flagged_share": {_number(d.flagged_share)}, "time_s": {_number(d.time_s)}, '
+        f'"frequency_hz": {_number(d.frequency_hz)}}}\n'
+        for d in decisions
+    )
+
+
+_ROW = "{:>12}  {:>10}  {:>10}  {:<9}  {:>10}  {}\n".format
+TABLE_HEADER = _ROW("start", "samples", "time (s)", "label", "confidence", "attacked")
+_VERDICTS = {None: "-", True: "YES", False: "no"}
+
+
+def table_rows(decisions: Iterable[Decision]) -> str:
+    return "".join(
+        _ROW(
+            d.sample_start,
+            d.sample_count,
+            "-" if d.time_s is None else f"{d.time_s:.4f}",
+            d.label,
+            f"{d.confidence:.3f}",
+            _VERDICTS[d.attacked],
+        )
+        for d in decisions
+    )

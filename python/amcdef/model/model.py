@@ -1,0 +1,217 @@
+"""A loaded model and its decision: detect, route, classify. Torch is imported only on demand."""
+
+import hashlib
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from .. import _core
+from ..constants import DEFAULT_MODEL, NOISE, UNKNOWN
+from ..errors import AmcdefError, ArgumentError, FileError, one_of, within
+from ..formats.files import PathLike
+from .engines import MAX_THREADS, Engine, default_threads, onnx_engine
+from .manifest import (
+    CLASSIFIER,
+    DETECTOR,
+    TUNED,
+    Manifest,
+    engine_member,
+    read_model_file,
+    weights_member,
+    write_model_file,
+)
+
+if TYPE_CHECKING:
+    from ..networks import Network
+    from .decision import Decision
+
+ENGINES = ("onnx", "torch")
+SUFFIX = ".amcdef"
+ATTACKED_ABOVE = 0.5  # scores are shifted so that the model's threshold lies here
+_SHIPPED = Path(__file__).parent / "shipped"
+_SAMPLES_PER_PASS = 1 << 20
+
+
+@dataclass(frozen=True)
+class Result:
+    """One row per frame. `attacked` and `scores` are None if the model has no detector."""
+
+    labels: np.ndarray
+    probabilities: np.ndarray
+    attacked: np.ndarray | None
+    scores: np.ndarray | None
+
+
+def label_names(classes: tuple[str, ...]) -> tuple[str, ...]:
+    """Every label that a model with these classes can give."""
+    return (*classes, *(name for name in (NOISE, UNKNOWN) if name not in classes))
+
+
+def label_indices(probabilities: np.ndarray, classes: tuple[str, ...]) -> np.ndarray:
+    """Indices into `label_names`. A row of zeros is `noise`; a flat row is `unknown`."""
+    names = label_names(classes)
+    indices = probabilities.argmax(axis=1)
+    maybe = np.flatnonzero(indices == 0)
+    flat = maybe[probabilities[maybe].min(axis=1) == probabilities[maybe, 0]]
+    indices[flat] = np.where(probabilities[flat, 0] == 0, names.index(NOISE), names.index(UNKNOWN))
+    return indices
+
+
+def softmax(logits: np.ndarray) -> np.ndarray:
+    weights = np.exp(logits - logits.max(axis=-1, keepdims=True))
+    return weights / weights.sum(axis=-1, keepdims=True)
+
+
+class Model:
+    """Use `load_model`. Frames are complex (N, frame_length) arrays at any gain."""
+
+    def __init__(
+        self,
+        manifest: Manifest,
+        members: dict[str, bytes],
+        name: str = "model",
+        engine: str = "onnx",
+        device: str = "cpu",
+        threads: int | None = None,
+    ) -> None:
+        self.manifest, self.members, self.name, self.device = manifest, members, name, device
+        self.engine = one_of("engine", engine, ENGINES) if device == "cpu" else "torch"
+        self.threads = default_threads() if threads is None else threads
+        within("the number of threads", self.threads, 1, MAX_THREADS)
+        self.classes, self.frame_length = manifest.classes, manifest.frame_length
+        self.mask = manifest.mask
+        self.has_detector, self.has_tuned = (role in manifest.networks for role in (DETECTOR, TUNED))
+        self._engines: dict[str, Engine] = {}
+
+    def classify(self, frames: np.ndarray) -> Result:
+        """The whole decision. A frame of zeros is `noise`; one with NaN or infinity, `unknown`."""
+        frames = self.checked(frames)
+        probabilities = np.empty((len(frames), len(self.classes)), np.float32)
+        scores = np.empty(len(frames), np.float32) if self.has_detector else None
+        step = _SAMPLES_PER_PASS // self.frame_length
+        for rows in (slice(start, start + step) for start in range(0, len(frames), step)):
+            if scores is not None:
+                scores[rows] = self.detect(frames[rows])
+            probabilities[rows] = self.route(frames[rows], None if scores is None else scores[rows])
+        labels = np.array(label_names(self.classes))[label_indices(probabilities, self.classes)]
+        attacked = None if scores is None else scores > ATTACKED_ABOVE
+        return Result(labels, probabilities, attacked, scores)
+
+    def detect(self, frames: np.ndarray) -> np.ndarray:
+        """Each frame's attack score, from 0 to 1; it is flagged above 0.5."""
+        self.require(DETECTOR)
+        planes, powers = _core.unit_planes(self.checked(frames))
+        logits = self.engine_for(DETECTOR)(planes)[:, 0] - self.manifest.detector_threshold
+        return np.where(is_usable(powers), 0.5 + 0.5 * np.tanh(logits / 2), 0).astype(np.float32)
+
+    def prune(self, frames: np.ndarray) -> np.ndarray:
+        """The frames with the mask's positions deleted."""
+        return np.delete(self.checked(frames), self.mask, axis=1) if self.mask else frames
+
+    def route(
+        self, frames: np.ndarray, scores: np.ndarray | None = None, pruned: np.ndarray | None = None
+    ) -> np.ndarray:
+        """Probabilities: the tuned classifier's for flagged frames, the base one's for the rest."""
+        planes, powers = _core.unit_planes(self.checked(frames))
+        if scores is None or not self.has_tuned or not (flagged := scores > ATTACKED_ABOVE).any():
+            logits = self.engine_for(CLASSIFIER)(planes)
+        else:
+            kept = self.prune(frames[flagged]) if pruned is None else pruned[flagged]
+            logits = np.empty((len(frames), len(self.classes)), np.float32)
+            logits[~flagged] = self.engine_for(CLASSIFIER)(planes[~flagged])
+            logits[flagged] = self.engine_for(TUNED)(_core.unit_planes(kept)[0])
+        probabilities = softmax(logits)
+        probabilities[powers == 0] = 0
+        probabilities[~np.isfinite(powers)] = 1 / len(self.classes)
+        if np.isnan(probabilities).any():
+            raise AmcdefError(f"the model {self.name} gives NaN: its weights are unusable")
+        return probabilities
+
+    def checked(self, frames: np.ndarray) -> np.ndarray:
+        frames = np.asarray(frames)
+        if frames.dtype.kind != "c" or frames.shape[1:] != (self.frame_length,):
+            raise ArgumentError(
+                f"the model {self.name} takes complex frames of shape (N, {self.frame_length}), "
+                f"not {frames.dtype} {frames.shape}"
+            )
+        return frames.astype(np.complex64, copy=False)
+
+    def require(self, role: str) -> None:
+        if role not in self.manifest.networks:
+            raise ArgumentError(f"the model {self.name} has no {role} network; `amcdef aft` adds one")
+
+    def engine_for(self, role: str) -> Engine:
+        if role not in self._engines:
+            if self.engine == "onnx":
+                shape = self.manifest.input_length(role), self.manifest.outputs(role)
+                engine = onnx_engine(self.members[engine_member(role)], *shape, self.threads)
+            else:
+                from .compilation import torch_engine
+
+                engine = torch_engine(self.network(role))
+            self._engines[role] = engine
+        return self._engines[role]
+
+    def prepare(self, *roles: str) -> None:
+        """Load these networks' engines now, so that a fault shows before a stream starts."""
+        for role in roles:
+            if role in self.manifest.networks:
+                self.engine_for(role)
+
+    def network(self, role: str = CLASSIFIER) -> "Network":
+        """A new, frozen Torch copy of one network."""
+        from .compilation import restore
+
+        self.require(role)
+        return restore(self.manifest, role, self.members[weights_member(role)], self.device)
+
+    def torch_module(self, defended: bool = True) -> "Decision":
+        """Raw I/Q (N, 2, L) to the logits of the whole decision, or of the base classifier."""
+        from .decision import Decision
+
+        roles = self.manifest.networks if defended else [CLASSIFIER]
+        return Decision(self.manifest, {role: self.network(role) for role in roles})
+
+    @cached_property
+    def digest(self) -> str:
+        content = [self.manifest.to_json().encode(), *map(self.members.get, sorted(self.members))]
+        return hashlib.sha256(b"".join(content)).hexdigest()[:16]  # type: ignore[arg-type]
+
+    def save(self, path: PathLike) -> None:
+        write_model_file(path, self.manifest, self.members)
+
+
+def is_usable(powers: np.ndarray) -> np.ndarray:
+    """Which frames are finite and not all zeros."""
+    return np.isfinite(powers) & (powers > 0)
+
+
+def shipped_models() -> list[str]:
+    return sorted(path.stem for path in _SHIPPED.glob(f"*{SUFFIX}"))
+
+
+ModelLike = Model | PathLike
+
+
+def load_model(
+    model: ModelLike = DEFAULT_MODEL,
+    *,
+    engine: str = "onnx",
+    device: str = "cpu",
+    threads: int | None = None,
+) -> Model:
+    """A shipped model by name, or a model file by path. A `Model` is returned as it is.
+
+    `engine` is "onnx" (the fast one) or "torch"; any device but "cpu" implies Torch.
+    """
+    if isinstance(model, Model):
+        return model
+    path = _SHIPPED / f"{model}{SUFFIX}" if model in shipped_models() else Path(model)
+    if not path.exists():
+        raise FileError(
+            f"the model {model} is neither a file nor one of {', '.join(shipped_models())}"
+        )
+    return Model(*read_model_file(path), path.stem, engine, device, threads)

@@ -1,0 +1,18 @@
+"""Torch architectures. Each maps raw I/Q, (N, 2, L) at any gain, to logits."""
+
+from typing import Any
+
+from ..errors import one_of
+from .base import Network
+from .compact import Compact
+from .shap_aft import ShapAft
+
+ARCHITECTURES: dict[str, type[Network]] = {"compact": Compact, "shap-aft": ShapAft}
+
+
+def build_network(architecture: str, outputs: int, frame_length: int, **options: Any) -> Network:
+    network = ARCHITECTURES[one_of("network", architecture, ARCHITECTURES)](
+        outputs, frame_length, **options
+    )
+    network.spec = {"architecture": architecture, "options": options}
+    return network

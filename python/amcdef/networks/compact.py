@@ -1,0 +1,53 @@
+"""The compact network: synchronise to the symbols, then reason about them as a set."""
+
+from typing import Any, ClassVar
+
+from torch import Tensor, nn
+
+from ..errors import within
+from .base import Network
+from .synchronise import TOKEN_WIDTH, SymbolTokens
+
+
+class _ContextBlock(nn.Module):
+    """Revises each token in the light of the mean of all, as a receiver revises gain and phase."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.own = nn.Linear(width, width * 3 // 2)
+        self.context = nn.Linear(width, width * 3 // 2, bias=False)
+        self.out = nn.Linear(width * 3 // 2, width)
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        context = self.context(tokens.mean(dim=1, keepdim=True))
+        return tokens + self.out((self.own(tokens) + context).relu_())
+
+
+class Compact(Network):
+    """About a million multiply-accumulates for 128 samples, all in plain matrix products."""
+
+    FEATURES = "I/Q, synchronised in symbol timing and carrier phase"
+    DETECTOR_OPTIONS: ClassVar[dict[str, Any]] = {"width": 48, "blocks": 1}
+    CACHE_FRAMES = 128
+
+    def __init__(self, outputs: int, frame_length: int, width: int = 64, blocks: int = 3) -> None:
+        super().__init__(outputs, frame_length)
+        within("the number of blocks", blocks, 0, 64)
+        wide = 2 * width
+        self.tokens = SymbolTokens()
+        self.each_token = nn.Sequential(
+            nn.Linear(TOKEN_WIDTH, wide),
+            nn.ReLU(inplace=True),
+            nn.Linear(wide, width),
+            *(_ContextBlock(width) for _ in range(blocks)),
+            nn.Linear(width, wide),
+            nn.ReLU(inplace=True),
+        )
+        self.dense = nn.Linear(wide, wide)
+        self.head = nn.Linear(wide, outputs)
+
+    def features(self, iq: Tensor) -> Tensor:
+        return self.tokens(iq)
+
+    def body(self, features: Tensor) -> Tensor:
+        return self.dense(self.each_token(features).mean(dim=1)).relu()

@@ -1,0 +1,1 @@
+"""One training loop, its data, and the calibration of what it trains."""

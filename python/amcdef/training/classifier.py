@@ -1,0 +1,56 @@
+"""From data to a calibrated, compiled classifier."""
+
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+
+from ..constants import NOISE
+from ..errors import within
+from ..model.compilation import new_model
+from ..model.manifest import CLASSIFIER
+from ..model.model import Model
+from .calibration import calibrate_correlation, calibrate_noise, calibrate_temperature
+from .checkpoint import Checkpoint
+from .data import TrainingData
+from .loop import Augmentation, Settings, fit, seeded_network
+
+_MAX_NOISE_PASSES = 100
+
+
+def train_classifier(
+    data: TrainingData,
+    architecture: str = "compact",
+    settings: Settings | None = None,
+    *,
+    augment: Augmentation | None = None,
+    checkpoint: Path | None = None,
+) -> Model:
+    """Train, calibrate on the validation part, and score the compiled engine on the test part."""
+    settings = settings or Settings()
+    within("the number of classes", len(data.classes), 2)
+    recipe = {
+        "data": data.describe(),
+        "training": asdict(settings),
+        "augmentation": augment and repr(augment),
+    }
+    validation = data.validation()
+    network = seeded_network(settings.seed, architecture, len(data.classes), data.frame_length)
+    resumable = Checkpoint(checkpoint, [architecture, recipe])
+    history = fit(network, data.epoch, validation, settings, augment=augment, checkpoint=resumable)
+
+    outcome = {"epochs": len(history), "temperature": calibrate_temperature(network, validation)}
+    if NOISE in data.classes:
+        passes = int(np.clip(len(history) * len(validation) // 5000, 1, _MAX_NOISE_PASSES))
+        noise_class = data.classes.index(NOISE)
+        outcome["noise_bias"] = calibrate_noise(network, noise_class, passes, settings.seed)
+    model = new_model(
+        {CLASSIFIER: network},
+        classes=data.classes,
+        frame_length=data.frame_length,
+        frame_correlation=calibrate_correlation(network, data.runs()),
+        recipe={**recipe, "outcome": outcome},
+    )
+    test = data.test()
+    outcome["test_accuracy"] = float(np.mean(model.classify(test.frames).labels == test.names))
+    return model
