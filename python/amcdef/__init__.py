@@ -14,7 +14,7 @@ _BLOCKS = (
     "perturbation_injector", "recording_source", "rml_channel", "rml_source", "shapley_pruner",
 )  # fmt: skip
 _HOMES = {
-    "load_dataset": "formats.dataset",
+    "load_dataset": "formats.loading",
     "load_model": "model.model",
     "measure_psr": "attacks.budget",
     "perturb": "attacks.attacker",

@@ -10,6 +10,8 @@ MODULATIONS = (
 )  # fmt: skip
 SIMULATED_CLASSES = (*MODULATIONS, NOISE)
 
+SCARCE_DATA_SHARE = (0.75, 1.0)  # of frames that AMSA attacks in scenarios II and III
+
 DEFAULT_MODEL = "rml"
 FRAME_LENGTH = 128
 MIN_FRAME_LENGTH = 16

@@ -1,5 +1,6 @@
 """Progress of long jobs, on standard error."""
 
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -9,6 +10,16 @@ from rich.progress import Progress, TimeElapsedColumn
 
 _console = Console(stderr=True, markup=False, highlight=False)
 _shown: ContextVar[Progress | None] = ContextVar("progress", default=None)
+_cancel: ContextVar[threading.Event | None] = ContextVar("cancel", default=None)
+
+
+class Cancelled(Exception):
+    """Raised from inside a job, at its next step, once its event is set."""
+
+
+def cancel_on(event: threading.Event) -> None:
+    """Let `event` end the jobs of this thread."""
+    _cancel.set(event)
 
 
 @contextmanager
@@ -34,13 +45,16 @@ def showing_progress() -> Iterator[None]:
 @contextmanager
 def task(description: str, total: float) -> Iterator[Callable[[float], None]]:
     """A bar for the length of the block; yields the function that advances it."""
-    bars = _shown.get()
-    if bars is None:
-        yield lambda amount: None
-        return
+    bars, cancel = _shown.get() or Progress(console=_console, disable=True), _cancel.get()
     bar = bars.add_task(description.replace("[", r"\["), total=total)
+
+    def advance(amount: float) -> None:
+        if cancel is not None and cancel.is_set():
+            raise Cancelled
+        bars.advance(bar, amount)
+
     try:
-        yield lambda amount: bars.advance(bar, amount)
+        yield advance
     finally:
         bars.remove_task(bar)
 

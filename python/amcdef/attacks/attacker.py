@@ -32,6 +32,17 @@ _UNIVERSAL_FRAMES = 4096
 _TRAINING, _AIR, _FRAMES = range(3)
 
 
+def label_numbers(labels: Labels, count: int, classes: Sequence[str]) -> np.ndarray:
+    """Indices into `classes`; -1 where the label is missing or empty, and is to be predicted."""
+    if labels is None:
+        return np.full(count, -1)
+    if np.shape(labels) not in ((), (count,)):
+        raise ArgumentError(f"give one label, or one for each of the {count} frames")
+    names, inverse = np.unique(np.asarray(labels, str), return_inverse=True)
+    indices = class_indices(names.tolist(), classes, np.flatnonzero(names != ""))
+    return np.broadcast_to(indices[inverse], count)
+
+
 class Attacker:
     """One attack on one model, ready for any number of calls. The model never changes."""
 
@@ -67,7 +78,7 @@ class Attacker:
         Frames of zeros, and frames that are not finite, come back as they are.
         """
         frames = self.known.checked(frames)
-        indices = self._label_indices(labels, len(frames))
+        indices = label_numbers(labels, len(frames), self.known.classes)
         attacked = frames.copy()
         if self.attack.epsilon == 0:
             return attacked
@@ -88,20 +99,10 @@ class Attacker:
         """Fit the universal perturbation to these frames."""
         rng = generator(self.seed, _TRAINING)
         chosen = rng.permutation(len(frames))[:_UNIVERSAL_FRAMES]
-        indices = self._label_indices(labels, len(frames))[chosen]
+        indices = label_numbers(labels, len(frames), self.known.classes)[chosen]
         rows, _, problem = self._pose(self.known.checked(frames)[chosen], indices)
         if len(rows):
             self.waveform = train_universal(problem, self.attack.steps, rng)
-
-    def _label_indices(self, labels: Labels, count: int) -> np.ndarray:
-        """-1 where the label is missing or empty, and so is to be predicted."""
-        if labels is None:
-            return np.full(count, -1)
-        if np.shape(labels) not in ((), (count,)):
-            raise ArgumentError(f"give one label, or one for each of the {count} frames")
-        names, inverse = np.unique(np.asarray(labels, str), return_inverse=True)
-        indices = class_indices(names.tolist(), self.known.classes, np.flatnonzero(names != ""))
-        return np.broadcast_to(indices[inverse], count)
 
     def _uniform(self, first: int, rows: np.ndarray) -> Uniform:
         """A frame's random values depend on its number alone, not on its batch."""
@@ -115,7 +116,9 @@ class Attacker:
 
         return draw
 
-    def _pose(self, frames: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray, Problem]:
+    def _pose(
+        self, frames: np.ndarray, labels: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray, Problem]:
         """The usable rows, their RMS amplitudes, and the problem for them at unit power."""
         attack, classes = self.attack, self.known.classes
         planes, powers = _core.unit_planes(frames)

@@ -49,7 +49,9 @@ class Problem:
 
     def logits(self, delta: Tensor) -> Tensor:
         with torch.no_grad():
-            return torch.cat([self.victim(part) for part in (self.inputs + delta).split(self.batch)])
+            return torch.cat(
+                [self.victim(part) for part in (self.inputs + delta).split(self.batch)]
+            )
 
     def gradient(self, delta: Tensor, objective: Objective) -> tuple[Tensor, Tensor]:
         """The margins, and the objective's gradient."""

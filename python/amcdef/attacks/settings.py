@@ -58,7 +58,9 @@ class Attack:
                 raise ArgumentError("a PSR goes with neither an epsilon nor a preset")
         for what in ("steps", "restarts", "searches"):
             within(f"the number of {what}", getattr(self, what), 1, 1_000_000)
-        sizes = "epsilon step_size random_start stop_margin confidence initial_constant learning_rate"
+        sizes = (
+            "epsilon step_size random_start stop_margin confidence initial_constant learning_rate"
+        )
         for what in sizes.split():
             within(what, getattr(self, what) or 0, 0)
         if self.name == "fgsm" and self.steps != 1:

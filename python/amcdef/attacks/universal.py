@@ -22,7 +22,9 @@ class Air:
     def __init__(self, rng: np.random.Generator, length: int, device: torch.device) -> None:
         impulses = np.zeros((_CHANNELS, length + 2), np.complex64)
         impulses[:, 0] = 1
-        responses = ChannelModel().draw(rng, np.zeros(_CHANNELS), 0).pass_bursts(impulses, 0, length)
+        responses = (
+            ChannelModel().draw(rng, np.zeros(_CHANNELS), 0).pass_bursts(impulses, 0, length)
+        )
         self._responses = torch.fft.fft(torch.from_numpy(responses)).to(device)
         self._cycles = torch.fft.fftfreq(length, 1 / length, device=device)
 

@@ -53,7 +53,9 @@ class amc_classifier(Block):
             self.adapter = Adapter(self.model, **adaptation)
             inputs.append(np.int16)
         elif adaptation:
-            raise ArgumentError(f"{', '.join(adaptation)}: unknown option, or one that needs pilots")
+            raise ArgumentError(
+                f"{', '.join(adaptation)}: unknown option, or one that needs pilots"
+            )
         super().__init__(inputs, [(np.float32, len(self.model.classes))], length)
         self.enlarge_input_buffer(BUFFER_SAMPLES // length)
         self.message_port_register_out(pmt.intern(PORT))

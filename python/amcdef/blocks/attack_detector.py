@@ -43,4 +43,6 @@ class attack_detector(Block):
         self._locator.observe(self.tags(len(inputs[0])))
         for index, attacked, share in self.alarm.push(outputs[0] > ATTACKED_ABOVE):
             sample = self._locator.sample_of(self.nitems_read(0) + index)
-            self.publish(PORT, {"attacked": attacked, "sample_start": sample, "flagged_share": share})
+            self.publish(
+                PORT, {"attacked": attacked, "sample_start": sample, "flagged_share": share}
+            )

@@ -51,7 +51,9 @@ class decision_sink(gr.hier_block2):
         scorer = Scorer(loaded.classes, label_classes) if labels else None
         writer = _Writer(output_format, path)
         self.relay = Relay(PORT)
-        self.fusing = _Fusing(loaded, writer, self.relay, per_frame, report_interval_s, scores, scorer)
+        self.fusing = _Fusing(
+            loaded, writer, self.relay, per_frame, report_interval_s, scores, scorer
+        )
         signature = self.fusing.to_basic_block().input_signature()
         super().__init__("decision_sink", signature, gr.io_signature(0, 0, 0))
         for port in range(signature.max_streams()):

@@ -38,7 +38,9 @@ class rml_channel(Block):
         self.enlarge_input_buffer(BUFFER_SAMPLES // 4)
 
     def set_snr_db(self, snr_db: float) -> None:
-        self._channel.noise_amplitude = self._amplitude * self._profile.noise_amplitude(snr_db).item()
+        self._channel.noise_amplitude = (
+            self._amplitude * self._profile.noise_amplitude(snr_db).item()
+        )
 
     def move(self, inputs: Items, outputs: Items) -> int:
         room = len(outputs[0])

@@ -60,7 +60,9 @@ class SourceClock:
 
 def placement(tags: dict[str, Any]) -> dict[str, Any]:
     """The arguments of `Fuser.begin`, from the tags of a run's first frame."""
-    values = {key: pmt.to_python(tags[key]) for key in (ORIGIN, TIME, RATE, FREQUENCY) if key in tags}
+    values = {
+        key: pmt.to_python(tags[key]) for key in (ORIGIN, TIME, RATE, FREQUENCY) if key in tags
+    }
     place = dict(values[ORIGIN])
     if values.get(RATE):
         place["sample_rate"] = values[RATE]

@@ -3,7 +3,10 @@
 import argparse
 import math
 import re
+from pathlib import Path
 from typing import Any
+
+from ..errors import ArgumentError
 
 _SUFFIXES = {"k": "e3", "K": "e3", "M": "e6", "G": "e9"}
 _MAX_LEVELS = 1000
@@ -54,8 +57,9 @@ def levels(text: str) -> tuple[float, ...]:
 
 
 def span(text: str) -> tuple[float, float]:
-    low, high = (number(part) for part in text.split(":"))
-    return low, high
+    """LOW:HIGH, or one value for both."""
+    low, _, high = text.partition(":")
+    return number(low), number(high or low)
 
 
 def shares(text: str) -> tuple[float, ...]:
@@ -88,3 +92,11 @@ def add_attack_options(parser: argparse._ActionsContainer) -> None:
     add("--norm", help="linf or l2 (default: the attack's own)")
     add("--steps", type=count, help="steps of the attack (default: the attack's own)")
     add("--in-band", action="store_true", default=None, help="keep to the signal's band")
+
+
+def check_output(output: str, *inputs: str | None) -> None:
+    from ..formats.files import check_writable
+
+    check_writable(output)
+    if Path(output).resolve() in (Path(path).resolve() for path in inputs if path):
+        raise ArgumentError(f"writing {output} would destroy the input; choose another name")

@@ -32,7 +32,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--json", action="store_true", help="print one JSON object a line, and nothing else")
     add("--per-frame", action="store_true", help="report every frame, not segments")
     add("--hop", type=count, help="samples from one frame to the next (default: the frame length)")
-    add("--squelch", type=number, metavar="DB", help="drop frames below this power; 0 is full scale")
+    add(
+        "--squelch", type=number, metavar="DB", help="drop frames below this power; 0 is full scale"
+    )
     add("--engine", default="onnx", help="onnx or torch")
     arguments.add_device(parser, "cpu")
     arguments.add_seed(parser)

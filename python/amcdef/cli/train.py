@@ -3,28 +3,42 @@
 A run that is interrupted resumes when the same command is given again. Examples:
   amcdef train my.amcdef
   amcdef train my.amcdef --data RML2016.10a_dict.pkl --network shap-aft --batch-size 128
+  amcdef train my.amcdef --augment amsa
+  torchrun --nproc-per-node 4 -m gnuradio.amcdef train my.amcdef
 """
 
 import argparse
+from contextlib import nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from ..constants import FRAME_LENGTH, MODULATIONS, SIMULATED_CLASSES
+from ..constants import FRAME_LENGTH, MODULATIONS, SCARCE_DATA_SHARE, SIMULATED_CLASSES
 from ..errors import ArgumentError
 from . import arguments
 
 if TYPE_CHECKING:
     from ..training.data import TrainingData
+    from ..training.loop import Augmentation
 
-_SIMULATION_ONLY = ("profile", "snr", "frames_per_epoch", "frame_length")
+_SIMULATION_ONLY = ("profile", "snr", "frames_per_epoch")
 _FILE_ONLY = ("min_snr", "split")
 _USUAL_SNRS = {"rml": (-6.0, 40.0), "rml2016": (-10.0, 18.0)}
+
+
+def _by_class(text: str) -> dict[str, float]:
+    pairs = (part.rpartition("=") for part in arguments.names(text))
+    return {name: arguments.number(value) for name, _, value in pairs}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     count = arguments.count
     parser.add_argument("output", help="the model file to write, usually NAME.amcdef")
-    parser.add_argument("--network", default="compact", help="compact or shap-aft")
+    parser.add_argument(
+        "--network", default="compact", help="compact, shap-aft, cnn, lstm, cldnn or transformer"
+    )
+    parser.add_argument(
+        "--frame-length", type=count, help=f"of simulation or recordings (default: {FRAME_LENGTH})"
+    )
     parser.add_argument(
         "--classes",
         type=arguments.names,
@@ -36,10 +50,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = group.add_argument
     add("--snr", type=arguments.span, help="LOW:HIGH in dB (default: -6:40; rml2016, -10:18)")
     add("--frames-per-epoch", type=count, help="new frames in each epoch (default: 100000)")
-    add("--frame-length", type=count, help=f"samples in a frame (default: {FRAME_LENGTH})")
 
     add = parser.add_argument_group("stored data").add_argument
-    add("--data", help="a data set from `amcdef generate`, or a RadioML pickle")
+    add("--data", help="from `amcdef generate`, a RadioML file, or a folder of labelled recordings")
+    add("--scenario", help="I, II or III: the AMSA paper's splits of --data, or of a stand-in")
     add("--min-snr", type=arguments.number, help="leave out frames below this SNR label")
     add("--split", type=arguments.shares, help="training:validation:test (default: 6:2:2)")
 
@@ -54,18 +68,47 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     arguments.add_device(group)
     arguments.add_seed(group)
 
+    add, number = parser.add_argument_group("augmentation").add_argument, arguments.number
+    add(
+        "--augment", default="none", help="amsa, adversarial, mixing, rotation, flip, noise or none"
+    )
+    add("--psr", dest="psr_db", type=number, help="dB of the attack or the noise (default: -15)")
+    add("--steps", type=count, help="PGD steps (default: 3)")
+    add(
+        "--adversarial-share",
+        type=arguments.span,
+        help="of each batch: one value, or LOW:HIGH (default: 0.5; amsa, 0.5:0.75)",
+    )
+    add("--class-share", type=_by_class, help="adversarial: other shares, as QPSK=0.9,QAM64=0")
+    add("--predicted-weight", type=number, help="amsa: weight in mixed labels (default: 0.1)")
+    add("--interpolations", type=int, help="amsa: for each adversarial example (default: 2)")
+    add("--mixes", type=int, help="amsa: same-class mixes for each frame (default: 1)")
+    add("--alpha", type=number, help="amsa: of the Beta distribution of weights (default: 1)")
+
 
 def _data(options: argparse.Namespace) -> "TrainingData":
     from ..formats.dataset import DEFAULT_SPLIT
+    from ..formats.loading import load_dataset
     from ..training.data import SimulatedData, StoredData
+    from ..training.scenarios import scenario_data
 
-    for name in _SIMULATION_ONLY if options.data else _FILE_ONLY:
+    stored = options.data or options.scenario
+    for name in _SIMULATION_ONLY if stored else _FILE_ONLY:
         if getattr(options, name) is not None:
-            verb = "does not go with" if options.data else "needs"
-            raise ArgumentError(f"--{name.replace('_', '-')} {verb} --data")
+            verb = "does not go with" if stored else "needs"
+            raise ArgumentError(f"--{name.replace('_', '-')} {verb} --data or --scenario")
+    if options.scenario:
+        if options.split or options.frame_length:
+            raise ArgumentError("a scenario fixes the split and the frame length")
+        chosen = options.classes, options.min_snr, options.seed
+        return scenario_data(options.scenario, options.data, *chosen)
     if options.data:
+        whole = load_dataset(options.data, options.frame_length)
+        if options.frame_length not in (None, whole.frames.shape[1]):
+            raise ArgumentError(f"{options.data} has frames of {whole.frames.shape[1]} samples")
         split = options.split or DEFAULT_SPLIT
-        return StoredData(options.data, options.classes, options.min_snr, split, options.seed)
+        name = Path(options.data).name
+        return StoredData(whole, name, options.classes, options.min_snr, split, options.seed)
     profile = options.profile or "rml"
     return SimulatedData(
         profile,
@@ -78,20 +121,45 @@ def _data(options: argparse.Namespace) -> "TrainingData":
     )
 
 
+def _augmentation(options: argparse.Namespace, classes: tuple[str, ...]) -> "Augmentation | None":
+    from ..defenses.augmentations import augmentation_named
+    from ..formats.dataset import class_indices
+
+    share: Any = options.adversarial_share
+    if options.augment == "amsa" and share is None and options.scenario in ("II", "III"):
+        share = SCARCE_DATA_SHARE
+    if options.augment == "adversarial" and share is not None:
+        share = sum(share) / 2
+    if by_class := options.class_share:
+        if options.augment != "adversarial":
+            raise ArgumentError("--class-share needs --augment adversarial")
+        class_indices(list(by_class), classes)
+        share = tuple(by_class.get(name, 0.5 if share is None else share) for name in classes)
+    names = "psr_db", "steps", "predicted_weight", "interpolations", "mixes", "alpha"
+    given = {name: getattr(options, name) for name in names}
+    return augmentation_named(options.augment, share=share, **given)
+
+
 def run(options: argparse.Namespace) -> None:
-    from ..formats.files import check_writable
     from ..progress import showing_progress
+    from ..training import distributed
     from ..training.classifier import train_classifier
     from ..training.loop import Settings
 
-    check_writable(options.output)
-    if options.data and Path(options.data).resolve() == Path(options.output).resolve():
-        raise ArgumentError("the model would overwrite the data set; choose another output")
-    settings = Settings(**{name: getattr(options, name) for name in Settings.__annotations__})
     checkpoint = Path(f"{options.output}.checkpoint")
-    with showing_progress():
-        model = train_classifier(_data(options), options.network, settings, checkpoint=checkpoint)
-    model.save(options.output)
-    checkpoint.unlink()
-    accuracy = model.manifest.recipe["outcome"]["test_accuracy"]
-    print(f"Wrote {options.output}: {accuracy:.1%} right on held-out test frames")
+    with distributed.joined_group(options.device) as options.device:
+        leads = distributed.rank() == 0
+        if leads:
+            arguments.check_output(options.output, options.data)
+        settings = Settings(**{name: getattr(options, name) for name in Settings.__annotations__})
+        data = _data(options)
+        augment = _augmentation(options, data.classes)
+        with showing_progress() if leads else nullcontext():
+            model = train_classifier(
+                data, options.network, settings, augment=augment, checkpoint=checkpoint
+            )
+    if leads:
+        model.save(options.output)
+        checkpoint.unlink()
+        accuracy = model.manifest.recipe["outcome"]["test_accuracy"]
+        print(f"Wrote {options.output}: {accuracy:.1%} right on held-out test frames")

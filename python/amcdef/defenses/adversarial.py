@@ -20,7 +20,9 @@ def attack_batch(network: Network, iq: Tensor, targets: Tensor, attack: Attack) 
         return iq
     radius = iq.new_full((len(iq), 1, 1), attack.unit_bound(iq.shape[2]))
     wanted = targets < targets.amax(dim=1, keepdim=True)
-    problem = Problem(network, iq, wanted, Budget(attack.norm, radius), len(iq))
+    problem = Problem(
+        network, iq, wanted, Budget(attack.norm, radius), 2 * network.batch_on(iq.device)
+    )
     with frozen(network):
         return iq + projected_gradient(problem, attack, lambda _: 2 * torch.rand_like(iq) - 1).delta
 

@@ -1,27 +1,22 @@
-"""Labelled frames: our `.npz` data sets and RadioML's pickles, and splits that do not leak."""
+"""Labelled frames, and splits of them that do not leak."""
 
 import hashlib
-import zipfile
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import BinaryIO
+from typing import Any
 
 import numpy as np
 
-from .. import _core
-from ..constants import MAX_CLASSES, MAX_FRAME_LENGTH, MIN_FRAME_LENGTH
-from ..errors import ArgumentError, FileError, within
-from .files import PathLike, atomic_write, reading
-from .radioml import read_radioml
+from ..errors import ArgumentError
+from .files import PathLike, atomic_write
 
 FORMAT_VERSION = 1
-MAX_UNPACKED_BYTES = 32 << 30
 DEFAULT_SPLIT = (0.6, 0.2, 0.2)
 
 
 @dataclass(frozen=True)
 class Dataset:
-    frames: np.ndarray  # complex64 (N, L)
+    frames: Any  # complex64 (N, L): an array, or `StoredFrames`, which reads what is indexed
     labels: np.ndarray  # (N,) indices into `classes`
     snr_db: np.ndarray  # (N,)
     classes: tuple[str, ...]
@@ -30,15 +25,27 @@ class Dataset:
         return len(self.frames)
 
     def __getitem__(self, rows: np.ndarray | slice) -> "Dataset":
-        return Dataset(self.frames[rows], self.labels[rows], self.snr_db[rows], self.classes)
+        frames = self.frames[rows] if self.in_memory else self.frames.subset(rows)
+        return Dataset(frames, self.labels[rows], self.snr_db[rows], self.classes)
+
+    @property
+    def in_memory(self) -> bool:
+        return isinstance(self.frames, np.ndarray)
+
+    def loaded(self) -> "Dataset":
+        return self.with_frames(self.frames[:])
 
     @property
     def names(self) -> np.ndarray:
         """Each frame's class name."""
         return np.array(self.classes)[self.labels]
 
+    def with_frames(self, frames: np.ndarray) -> "Dataset":
+        return Dataset(frames, self.labels, self.snr_db, self.classes)
+
     def fingerprint(self) -> str:
-        digest = hashlib.sha256(np.ascontiguousarray(self.frames).data)
+        frames = self.frames if self.in_memory else self.frames[:: len(self) // 256 + 1]
+        digest = hashlib.sha256(np.ascontiguousarray(frames).data)
         digest.update(repr(self.classes).encode() + self.labels.astype("<i8").tobytes())
         return digest.hexdigest()[:16]
 
@@ -84,7 +91,8 @@ class Dataset:
             places = (np.arange(len(rows)) + 0.5) / len(rows)
             rotated = np.roll(rows, int(rotation * len(rows)))
             part_of[rotated] = np.searchsorted(np.cumsum(shares), places)
-        halves = _half_frame_hashes(self.frames)
+        # Frames on disk are not compared: RML2018.01a's do not overlap.
+        halves = _half_frame_hashes(self.frames) if self.in_memory else np.c_[: len(self)]
         parts = []
         for part in range(len(shares)):
             repeats = np.isin(halves, halves[part_of < part]).any(axis=1)
@@ -98,11 +106,18 @@ class Dataset:
             np.savez(
                 file,
                 format_version=FORMAT_VERSION,
-                iq=self.frames,
+                iq=self.frames[:],
                 label=self.names,
                 snr=self.snr_db,
                 classes=np.array(self.classes),
             )
+
+
+def joined(parts: Sequence[Dataset]) -> Dataset:
+    """Data sets with the same classes, end to end."""
+    columns = zip(*((part.frames[:], part.labels, part.snr_db) for part in parts), strict=True)
+    frames, labels, snr_db = (np.concatenate(column) for column in columns)
+    return Dataset(frames, labels, snr_db, parts[0].classes)
 
 
 def class_indices(
@@ -110,7 +125,9 @@ def class_indices(
 ) -> np.ndarray:
     """Where each name stands in a model's `classes`. The `used` names must be there."""
     indices = np.array([classes.index(name) if name in classes else -1 for name in names], np.int64)
-    if missing := [names[i] for i in (range(len(names)) if used is None else used) if indices[i] < 0]:
+    if missing := [
+        names[i] for i in (range(len(names)) if used is None else used) if indices[i] < 0
+    ]:
         raise ArgumentError(
             f"the model has no class {', '.join(missing)}; its classes are {', '.join(classes)}"
         )
@@ -123,59 +140,3 @@ def _half_frame_hashes(frames: np.ndarray) -> np.ndarray:
     words = np.ascontiguousarray(frames).view(np.uint32)
     parts = (words[:, : 2 * half], words[:, -2 * half :])
     return np.stack([np.einsum("nk,k->n", part, weights) for part in parts], axis=1)
-
-
-def _as_frames(iq: np.ndarray) -> np.ndarray:
-    if iq.ndim == 2 and iq.dtype.kind == "c":
-        return iq.astype(np.complex64, copy=False)
-    if iq.ndim == 3 and iq.shape[1] == 2 and iq.dtype.kind in "fiu":
-        return np.ascontiguousarray(iq.transpose(0, 2, 1), np.float32).view(np.complex64)[..., 0]
-    raise FileError(f"frames must be complex (N, L) or real (N, 2, L), not {iq.dtype} {iq.shape}")
-
-
-def _read_npz(file: BinaryIO) -> Dataset:
-    with zipfile.ZipFile(file) as archive:
-        unpacked = sum(member.file_size for member in archive.infolist())
-    within("the unpacked size in bytes", unpacked, 0, MAX_UNPACKED_BYTES)
-    file.seek(0)
-    arrays = np.load(file, allow_pickle=False)
-    if int(arrays.get("format_version", FORMAT_VERSION)) > FORMAT_VERSION:
-        raise FileError("a newer gr-amcdef wrote this data set; upgrade to read it")
-    if missing := [name for name in ("iq", "label", "snr") if name not in arrays]:
-        raise FileError(f"a data set holds the arrays iq, label and snr; it lacks {missing[0]}")
-    frames, snr_db = _as_frames(arrays["iq"]), arrays["snr"].astype(np.float32)
-    found, labels = np.unique(arrays["label"].astype(str), return_inverse=True)
-    if not labels.shape == snr_db.shape == (len(frames),):
-        raise FileError("label and snr must each hold one value per frame")
-    dataset = Dataset(frames, labels, snr_db, tuple(found.tolist()))
-    return dataset.renumbered(arrays["classes"].tolist()) if "classes" in arrays else dataset
-
-
-def _read_pickle(file: BinaryIO) -> Dataset:
-    groups = read_radioml(file)
-    keys = sorted(groups)
-    if len(lengths := {array.shape[2] for array in groups.values()}) > 1:
-        raise FileError(f"its frames have different lengths: {sorted(lengths)}")
-    classes = tuple(sorted({name for name, _ in keys}))
-    counts = [len(groups[key]) for key in keys]
-    return Dataset(
-        np.concatenate([_as_frames(groups.pop(key)) for key in keys]),
-        np.repeat([classes.index(name) for name, _ in keys], counts),
-        np.repeat(np.array([snr for _, snr in keys], np.float32), counts),
-        classes,
-    )
-
-
-def load_dataset(path: PathLike) -> Dataset:
-    """An `.npz` data set, or any RadioML pickle, whatever its extension."""
-    with reading(path, "data set") as file:
-        is_zip = file.read(2) == b"PK"
-        file.seek(0)
-        dataset = _read_npz(file) if is_zip else _read_pickle(file)
-        within("the number of classes", len(dataset.classes), 1, MAX_CLASSES)
-        within("the number of frames", len(dataset), 1)
-        within("the frame length", dataset.frames.shape[1], MIN_FRAME_LENGTH, MAX_FRAME_LENGTH)
-        sound = np.isfinite(_core.frame_powers(dataset.frames)) & np.isfinite(dataset.snr_db)
-        if not sound.all():
-            raise FileError(f"frame {np.argmin(sound)} or its SNR holds NaN or infinity")
-    return dataset

@@ -56,6 +56,12 @@ class Recording:
         self.leftover = b""  # of a sample that has not all arrived
         self.ended = False
 
+    def read_all(self) -> np.ndarray:
+        """The rest of a file."""
+        size = os.fstat(self._file.fileno()).st_size // (2 * self._stored.itemsize)
+        samples = np.empty(size + 1, np.complex64)
+        return samples[: self.read_into(samples)]
+
     def read_into(self, samples: np.ndarray) -> int:
         """Fill the start of a complex64 array; returns how much. Sets `ended` at the end."""
         values = samples.view(np.float32)
@@ -64,7 +70,9 @@ class Recording:
         filled = len(self.leftover)
         space[:filled] = self.leftover
         wait = _WAIT_S
-        while filled < len(space) and not self.ended and select.select([self._file], [], [], wait)[0]:
+        while (
+            filled < len(space) and not self.ended and select.select([self._file], [], [], wait)[0]
+        ):
             arrived = self._file.readinto(space[filled:]) or 0
             self.ended, filled, wait = not arrived, filled + arrived, 0
         count, spare = divmod(filled, 2 * self._stored.itemsize)

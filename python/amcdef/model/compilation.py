@@ -15,7 +15,7 @@ from torch.utils.flop_counter import FlopCounterMode
 from ..errors import ArgumentError, FileError
 from ..networks import Network, build_network
 from .engines import Engine
-from .manifest import Manifest, engine_member, weights_member
+from .manifest import CLASSIFIER, Manifest, engine_member, weights_member
 from .model import Model
 
 _OPSET = 17
@@ -109,3 +109,15 @@ def revised(model: Model, networks: dict[str, Network], **fields: Any) -> Model:
     manifest = replace(model.manifest, networks=model.manifest.networks | entries, **fields)
     settings = model.name, model.engine, model.device, model.threads
     return Model(manifest, model.members | members, *settings)
+
+
+def undefended(model: Model) -> Model:
+    """Only the base classifier of `model`."""
+    manifest = model.manifest
+    recipe = {name: part for name, part in manifest.recipe.items() if "defence" not in name}
+    networks = {CLASSIFIER: manifest.networks[CLASSIFIER]}
+    manifest = replace(manifest, networks=networks, mask=(), detector_threshold=0.0, recipe=recipe)
+    members = {
+        of(CLASSIFIER): model.members[of(CLASSIFIER)] for of in (weights_member, engine_member)
+    }
+    return Model(manifest, members, model.name, model.engine, model.device, model.threads)

@@ -11,6 +11,7 @@ import numpy as np
 from .. import _core
 from ..constants import DEFAULT_MODEL, NOISE, UNKNOWN
 from ..errors import AmcdefError, ArgumentError, FileError, one_of, within
+from ..formats.dataset import Dataset
 from ..formats.files import PathLike
 from .engines import MAX_THREADS, Engine, default_threads, onnx_engine
 from .manifest import (
@@ -60,6 +61,12 @@ def label_indices(probabilities: np.ndarray, classes: tuple[str, ...]) -> np.nda
     return indices
 
 
+def passes(shape: tuple[int, ...]) -> list[slice]:
+    """Slices of frames of this shape, each small enough to work on at once."""
+    step = _SAMPLES_PER_PASS // shape[1]
+    return [slice(start, start + step) for start in range(0, shape[0], step)]
+
+
 def softmax(logits: np.ndarray) -> np.ndarray:
     weights = np.exp(logits - logits.max(axis=-1, keepdims=True))
     return weights / weights.sum(axis=-1, keepdims=True)
@@ -83,7 +90,9 @@ class Model:
         within("the number of threads", self.threads, 1, MAX_THREADS)
         self.classes, self.frame_length = manifest.classes, manifest.frame_length
         self.mask = manifest.mask
-        self.has_detector, self.has_tuned = (role in manifest.networks for role in (DETECTOR, TUNED))
+        self.has_detector, self.has_tuned = (
+            role in manifest.networks for role in (DETECTOR, TUNED)
+        )
         self._engines: dict[str, Engine] = {}
 
     def classify(self, frames: np.ndarray) -> Result:
@@ -91,8 +100,7 @@ class Model:
         frames = self.checked(frames)
         probabilities = np.empty((len(frames), len(self.classes)), np.float32)
         scores = np.empty(len(frames), np.float32) if self.has_detector else None
-        step = _SAMPLES_PER_PASS // self.frame_length
-        for rows in (slice(start, start + step) for start in range(0, len(frames), step)):
+        for rows in passes(frames.shape):
             if scores is not None:
                 scores[rows] = self.detect(frames[rows])
             probabilities[rows] = self.route(frames[rows], None if scores is None else scores[rows])
@@ -139,9 +147,20 @@ class Model:
             )
         return frames.astype(np.complex64, copy=False)
 
+    def fitted(self, data: Dataset) -> Dataset:
+        """`data` with this model's class numbers, or an error if it does not fit the model."""
+        self.checked(data.frames[:1])
+        return data.renumbered(self.classes)
+
+    def accuracy(self, data: Dataset) -> float:
+        labels = [self.classify(data.frames[rows]).labels for rows in passes(data.frames.shape)]
+        return float(np.mean(np.concatenate(labels) == data.names))
+
     def require(self, role: str) -> None:
         if role not in self.manifest.networks:
-            raise ArgumentError(f"the model {self.name} has no {role} network; `amcdef aft` adds one")
+            raise ArgumentError(
+                f"the model {self.name} has no {role} network; `amcdef aft` adds one"
+            )
 
     def engine_for(self, role: str) -> Engine:
         if role not in self._engines:

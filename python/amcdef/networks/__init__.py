@@ -6,8 +6,16 @@ from ..errors import one_of
 from .base import Network
 from .compact import Compact
 from .shap_aft import ShapAft
+from .zoo import Cldnn, Cnn, Lstm, Transformer
 
-ARCHITECTURES: dict[str, type[Network]] = {"compact": Compact, "shap-aft": ShapAft}
+ARCHITECTURES: dict[str, type[Network]] = {
+    "compact": Compact,
+    "shap-aft": ShapAft,
+    "cnn": Cnn,
+    "lstm": Lstm,
+    "cldnn": Cldnn,
+    "transformer": Transformer,
+}
 
 
 def build_network(architecture: str, outputs: int, frame_length: int, **options: Any) -> Network:

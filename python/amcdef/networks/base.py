@@ -14,6 +14,7 @@ class Network(nn.Module):
     spec: dict[str, Any]  # the architecture's name and options, for the model file
     head: nn.Linear
     FEATURES: ClassVar[str]
+    PER_SAMPLE_FEATURES: ClassVar[bool] = True  # (N, 2, L), so that they can be explained
     # Options that turn the classifier into SHAP-AFT's detector and its fine-tuned classifier.
     DETECTOR_OPTIONS: ClassVar[dict[str, Any]] = {}
     TUNED_OPTIONS: ClassVar[dict[str, Any]] = {}
@@ -38,9 +39,12 @@ class Network(nn.Module):
         # Features estimate phases, and logits decide ties: both need full precision.
         with torch.autocast(iq.device.type, enabled=False):
             features = self.features(iq)
+        return self.from_features(features)
+
+    def from_features(self, features: Tensor) -> Tensor:
         summary = self.body(features)
-        with torch.autocast(iq.device.type, enabled=False):
-            return self.head(summary.to(iq.dtype))
+        with torch.autocast(features.device.type, enabled=False):
+            return self.head(summary.to(features.dtype))
 
 
 @contextmanager

@@ -48,15 +48,15 @@ def calibrate_noise(network: Network, noise_class: int, passes: int, seed: int) 
 
 def calibrate_correlation(network: Network, runs: list[Dataset]) -> float:
     """The frame correlation under which fused confidences best predict the runs' labels."""
-    frames = np.concatenate([run.frames for run in runs])
-    ends = np.cumsum([len(run) for run in runs])[:-1]
-    by_run = np.split(evidence(softmax(logits_of(network, frames))).astype(np.float64), ends)
+    by_run = [evidence(softmax(logits_of(network, run.frames))).astype(np.float64) for run in runs]
     labels = np.arange(len(runs)), np.array([run.labels[0] for run in runs])
     sizes = (4, 16, RUN_FRAMES)
     means = [np.array([rows[:size].mean(axis=0) for rows in by_run]) for size in sizes]
 
     def loss(correlation: float) -> float:
-        fused = (posterior(mean, size, correlation) for mean, size in zip(means, sizes, strict=True))
+        fused = (
+            posterior(mean, size, correlation) for mean, size in zip(means, sizes, strict=True)
+        )
         return -sum(np.log(probabilities[labels] + 1e-12).mean() for probabilities in fused)
 
     return round(float(minimize_scalar(loss, bounds=(0.02, 1), method="bounded").x), 3)

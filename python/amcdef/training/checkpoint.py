@@ -1,5 +1,6 @@
 """The state of a training run between two epochs."""
 
+import glob
 import json
 from pathlib import Path
 from typing import Any
@@ -18,8 +19,15 @@ class Checkpoint:
 
     def stage(self, name: str) -> "Checkpoint":
         """The checkpoint of one of several runs that make up a job."""
-        path = self.path and self.path.with_suffix(f".{name}{self.path.suffix}")
+        path = self.path and self.path.with_suffix(f".stage-{name}{self.path.suffix}")
         return Checkpoint(path, [self._identity, name])
+
+    def remove(self) -> None:
+        """Delete this checkpoint and those of its stages."""
+        if self.path is not None:
+            pattern = f"{glob.escape(self.path.stem)}.stage-*{self.path.suffix}"
+            for path in (self.path, *self.path.parent.glob(pattern)):
+                path.unlink(missing_ok=True)
 
     def load(self) -> dict[str, Any] | None:
         if self.path is None or not self.path.exists():

@@ -51,6 +51,5 @@ def train_classifier(
         frame_correlation=calibrate_correlation(network, data.runs()),
         recipe={**recipe, "outcome": outcome},
     )
-    test = data.test()
-    outcome["test_accuracy"] = float(np.mean(model.classify(test.frames).labels == test.names))
+    outcome["test_accuracy"] = model.accuracy(data.test())
     return model

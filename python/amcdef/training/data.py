@@ -10,8 +10,10 @@ from scipy import fft
 
 from ..constants import FRAME_LENGTH, MAX_SIMULATED_SAMPLES, MODULATIONS, NOISE, SIMULATED_CLASSES
 from ..errors import ArgumentError, one_of, within
-from ..formats.dataset import DEFAULT_SPLIT, Dataset, load_dataset
+from ..formats.dataset import DEFAULT_SPLIT, Dataset
 from ..formats.files import PathLike
+from ..formats.loading import load_dataset
+from ..model.model import Model
 from ..signals.profiles import profile_named
 from ..signals.simulation import Seed, SimulatedStream, generator, simulate
 
@@ -143,29 +145,33 @@ class SimulatedData:
 
 
 class StoredData:
-    """A data set's training, validation and test parts."""
+    """A data set's three parts, each with at most `per_stratum` frames of a class and SNR."""
 
     def __init__(
         self,
-        path: PathLike,
+        whole: Dataset,
+        name: str,
         classes: Sequence[str] | None = None,
         min_snr_db: float | None = None,
         split: Sequence[float] = DEFAULT_SPLIT,
         seed: int = 0,
+        per_stratum: Sequence[int] | None = None,
     ) -> None:
         if len(split) != 3:
             raise ArgumentError("a split has three shares: training, validation and test")
-        whole = load_dataset(path)
         # Split before selecting, so that any selection from this file keeps frames in their part.
         parts = [part.select(classes, min_snr_db) for part in whole.split(split, seed)]
+        if per_stratum:
+            parts = [part.sample(most, seed) for part, most in zip(parts, per_stratum, strict=True)]
         self._training, self._validation, self._test = parts
         self.classes, self.frame_length = parts[0].classes, whole.frames.shape[1]
         self._description = {
-            "file": Path(path).name,
+            "file": name,
             "fingerprint": whole.fingerprint(),
             "min_snr_db": min_snr_db,
             "split": list(split),
             "seed": seed,
+            "per_stratum": per_stratum,
         }
 
     def epoch(self, index: int) -> Dataset:
@@ -182,3 +188,21 @@ class StoredData:
 
     def describe(self) -> dict[str, Any]:
         return {**self._description, "classes": self.classes}
+
+
+def data_like(model: Model, path: PathLike | None, seed: int) -> TrainingData:
+    """Data of the kind that `model` learnt from, or the file at `path`.
+
+    The model's own training file is split as it was then, so its test part stays unseen.
+    """
+    recipe = model.manifest.recipe.get("data", {})
+    if path is not None:
+        whole = load_dataset(path, model.frame_length)
+        if whole.fingerprint() == recipe.get("fingerprint"):
+            chosen = model.classes, recipe["min_snr_db"], recipe["split"], recipe["seed"]
+            return StoredData(whole, Path(path).name, *chosen, recipe["per_stratum"])
+        return StoredData(model.fitted(whole), Path(path).name, seed=seed)
+    if "profile" not in recipe:
+        raise ArgumentError(f"the model {model.name} was not trained on simulation; give --data")
+    settings = recipe["profile"], model.classes, tuple(recipe["snr_db"])
+    return SimulatedData(*settings, frame_length=model.frame_length, seed=recipe["seed"] + 1 + seed)

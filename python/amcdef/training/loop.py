@@ -15,8 +15,10 @@ from .. import _core, progress
 from ..errors import AmcdefError, one_of, within
 from ..formats.dataset import Dataset
 from ..model.compilation import device_named, torch_engine
+from ..model.model import passes
 from ..networks import Network, build_network
 from ..signals.simulation import generator
+from . import distributed
 from .checkpoint import Checkpoint
 from .muon import Muon
 
@@ -70,7 +72,8 @@ def _two_columns(logits: Tensor) -> Tensor:
 
 
 def logits_of(network: Network, frames: np.ndarray) -> np.ndarray:
-    return torch_engine(network.eval())(_core.unit_planes(frames)[0])
+    engine = torch_engine(network.eval())
+    return np.concatenate([engine(_core.unit_planes(frames[r])[0]) for r in passes(frames.shape)])
 
 
 def validate(network: Network, data: Dataset) -> tuple[float, float]:
@@ -82,7 +85,9 @@ def validate(network: Network, data: Dataset) -> tuple[float, float]:
 
 def _optimizers(network: Network, settings: Settings) -> list[torch.optim.Optimizer]:
     def is_hidden_matrix(weight: Tensor) -> bool:
-        return settings.optimizer == "muon" and weight.ndim > 1 and weight is not network.head.weight
+        return (
+            settings.optimizer == "muon" and weight.ndim > 1 and weight is not network.head.weight
+        )
 
     rate = settings.learning_rate
     matrices = [weight for weight in network.parameters() if is_hidden_matrix(weight)]
@@ -98,6 +103,7 @@ def _rate_factor(done: float) -> float:
 
 def _train_epoch(
     network: Network,
+    replica: torch.nn.Module,
     optimizers: list[torch.optim.Optimizer],
     data: Dataset,
     epoch: int,
@@ -107,12 +113,12 @@ def _train_epoch(
 ) -> float:
     device = network.head.weight.device
     rng = generator(settings.seed, epoch)
-    torch.manual_seed(int(rng.integers(2**63)))
+    torch.manual_seed(int(rng.integers(2**62)) + distributed.rank())
     # Even batches: batch norm cannot learn from a last one of a single frame.
     batches = np.array_split(rng.permutation(len(data)), max(1, len(data) // settings.batch_size))
     total, bfloat16 = torch.zeros((), device=device), settings.uses_bfloat16()
     network.train()
-    for step, rows in enumerate(batches):
+    for step, rows in enumerate(map(distributed.own_share, batches)):
         done = (epoch + step / len(batches)) / settings.epochs
         iq = torch.from_numpy(_core.unit_planes(data.frames[rows])[0]).to(device)
         labels = torch.from_numpy(data.labels[rows]).long().to(device)
@@ -120,13 +126,14 @@ def _train_epoch(
         with torch.autocast(device.type, torch.bfloat16, bfloat16, cache_enabled=False):
             if augment is not None:
                 iq, targets = augment(network, iq, targets, done)
-            loss = cross_entropy(_two_columns(network(iq)), targets)
+            loss = cross_entropy(_two_columns(replica(iq)), targets)
         network.zero_grad()
         loss.backward()
         torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0, foreach=True)
         for optimizer in optimizers:
             optimizer.param_groups[0]["lr"] = settings.learning_rate * _rate_factor(done)
-            optimizer.step()
+            with torch.autocast(device.type, torch.bfloat16, bfloat16, cache_enabled=False):
+                optimizer.step()  # Muon's products need no more precision than the network's
         total += loss.detach()
         advance(1 / len(batches))
     return total.item() / len(batches)
@@ -141,7 +148,6 @@ def fit(
     augment: Augmentation | None = None,
     checkpoint: Checkpoint | None = None,
     name: str = "training",
-    should_stop: Callable[[], bool] = lambda: False,
 ) -> list[dict[str, float]]:
     """Train `network` in place, leave it at its best epoch, and return each epoch's figures.
 
@@ -152,12 +158,14 @@ def fit(
     optimizers = _optimizers(network, settings)
     history: list[dict[str, float]] = []
     best = network.state_dict()
-    if state := checkpoint.load():
+    if state := distributed.from_leader(checkpoint.load):
         network.load_state_dict(state["network"])
         for optimizer, saved in zip(optimizers, state["optimizers"], strict=True):
             optimizer.load_state_dict(saved)
         history, best = state["history"], state["best"]
         progress.note(f"{name}: resuming after epoch {len(history)} from {checkpoint.path}")
+
+    replica = distributed.replicated(network)
 
     def epochs_since_best() -> int:
         losses = [figures["validation_loss"] for figures in reversed(history)]
@@ -166,25 +174,25 @@ def fit(
     with progress.task(name, settings.epochs) as advance, torch.random.fork_rng(devices=[]):
         advance(len(history))
         for epoch in range(len(history), settings.epochs):
-            if 0 < settings.patience <= epochs_since_best() or should_stop():
+            if 0 < settings.patience <= epochs_since_best():
                 break
             data = epoch_data(epoch)
             with torch.enable_grad():
-                loss = _train_epoch(network, optimizers, data, epoch, settings, augment, advance)
+                loss = _train_epoch(
+                    network, replica, optimizers, data, epoch, settings, augment, advance
+                )
             if not math.isfinite(loss):
                 raise AmcdefError(f"{name} diverged in epoch {epoch + 1}; lower the learning rate")
-            validation_loss, accuracy = validate(network, validation)
+            validation_loss, accuracy = distributed.from_leader(
+                lambda: validate(network, validation)
+            )
             history.append({"loss": loss, "validation_loss": validation_loss, "accuracy": accuracy})
             if epochs_since_best() == 0:
                 best = copy.deepcopy(network.state_dict())
-            checkpoint.save(
-                {
-                    "network": network.state_dict(),
-                    "optimizers": [optimizer.state_dict() for optimizer in optimizers],
-                    "history": history,
-                    "best": best,
-                }
-            )
+            if distributed.rank() == 0:
+                saved = [optimizer.state_dict() for optimizer in optimizers]
+                state = {"network": network.state_dict(), "optimizers": saved}
+                checkpoint.save(state | {"history": history, "best": best})
             progress.note(
                 f"{name}: epoch {epoch + 1}/{settings.epochs}, loss {loss:.3f}, "
                 f"validation loss {validation_loss:.3f}, accuracy {accuracy:.1%}"

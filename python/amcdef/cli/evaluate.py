@@ -1,0 +1,77 @@
+"""Measure the accuracy and robustness of one or more models.
+
+Prints a table, and writes report.html and results.json to the output folder. An interrupted run
+resumes when the same command is given again. Examples:
+  amcdef evaluate rml
+  amcdef evaluate rml paper --threat static,transfer --psr -15 --steps 100 --restarts 3
+  amcdef evaluate my.amcdef --data RML2016.10a_dict.pkl --snr 8:18:2
+"""
+
+import argparse
+import sys
+from pathlib import Path
+
+from . import arguments, frames
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("models", nargs="+", metavar="model", help="shipped models' names, or model files")
+    add("--output", default="evaluation", metavar="FOLDER", help="for the report and for progress")
+    add("--json", action="store_true", help="print the results as JSON, not as tables")
+    add("--engine", default="onnx", help="the engine that is scored: onnx or torch")
+    arguments.add_device(parser, "cpu")
+    arguments.add_seed(parser)
+    frames.add_arguments(parser, "0:24:6", 20)
+
+    group = parser.add_argument_group("attacks")
+    add = group.add_argument
+    add(
+        "--attack",
+        type=arguments.names,
+        default="fgsm,pgd,cw,noise",
+        help="of fgsm,bim,pgd,cw,universal,noise,square",
+    )
+    add(
+        "--threat",
+        type=arguments.names,
+        default="adaptive",
+        help="of adaptive,static,transfer,over-the-air; adaptive is always added",
+    )
+    add("--psr", type=arguments.levels, default="-25:-10:5", help="dB: a list or FIRST:LAST:STEP")
+    add("--restarts", type=arguments.count, default=1, help="of PGD")
+    add("--queries", type=arguments.count, help="of the gradient-free attack (default: 1000)")
+    arguments.add_attack_options(group)
+
+
+def run(options: argparse.Namespace) -> None:
+    from ..evaluation.report import conditions, masking_verdict, robustness_page
+    from ..evaluation.robustness import Plan, evaluate
+    from ..evaluation.store import Store
+    from ..evaluation.trials import Bench
+    from ..model.model import load_model
+    from ..progress import showing_progress
+    from .output import publish
+
+    plan = Plan(
+        tuple(dict.fromkeys(options.attack)),
+        tuple(dict.fromkeys(options.threat)),
+        options.psr,
+        options.norm or Plan.norm,
+        options.steps,
+        options.restarts,
+        options.queries,
+        options.target,
+        bool(options.in_band),
+    )
+    models = [load_model(m, engine=options.engine, device=options.device) for m in options.models]
+    surrogate = options.surrogate and load_model(options.surrogate, device=options.device)
+    test, practice, source = frames.chosen_frames(options, models)
+    folder = Path(options.output)
+    bench = Bench(test, Store(folder / "progress"), options.seed, practice)
+    with showing_progress():
+        results = evaluate(models, bench, plan, surrogate) | {"source": source}
+        page = robustness_page(results, models, bench, plan)
+    publish(results, page, folder, options.json)
+    notes = conditions(results), *map(masking_verdict, results["models"])
+    print(*notes, sep="\n", file=sys.stderr if options.json else sys.stdout)

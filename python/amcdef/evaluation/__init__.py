@@ -1,0 +1,1 @@
+"""Metrics, threat models, reports, and the two papers' studies."""
