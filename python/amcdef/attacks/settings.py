@@ -95,7 +95,7 @@ def _shap_aft(name: str, epsilon: float | None) -> dict[str, Any]:
 
 
 def attack_named(name: str, *, preset: str | None = None, **options: Any) -> Attack:
-    """An attack with its usual settings, or a preset's, changed by the options that are not None."""
+    """An attack's usual settings, or a preset's, changed by the options that are not None."""
     settings = dict(_USUAL[one_of("attack", name, ATTACKS)])
     given = {key: value for key, value in options.items() if value is not None}
     for key in given:

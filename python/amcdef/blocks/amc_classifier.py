@@ -67,7 +67,7 @@ class amc_classifier(Block):
     def process(self, inputs: Items, outputs: Items) -> None:
         frames, scores, pruned = inputs[0], None, None
         if self.adapter:
-            for report in self.adapter.take_reports():
+            for report in self.adapter.advance():
                 self.publish(PORT, {**report, "frame": self.nitems_read(0)})
             self.model = self.adapter.model  # one object, so mask and network change together
         if self._routed:
@@ -78,7 +78,8 @@ class amc_classifier(Block):
             scores = self.model.detect(frames)
         outputs[0][:] = self.model.route(frames, scores, pruned)
         if self.adapter:
-            self.adapter.observe(frames, names_of(inputs[-1], self._label_classes), outputs[0])
+            names = names_of(inputs[-1], self._label_classes)
+            self.adapter.observe(frames, names, outputs[0])
 
     def ended(self) -> None:
         if self.adapter:

@@ -46,7 +46,7 @@ class defended_receiver(gr.hier_block2):
         super().__init__(
             "defended_receiver",
             gr.io_signature.makev(len(inputs), len(inputs), inputs),
-            gr.io_signature.makev(0, count, outputs),
+            gr.io_signature.makev(count, count, outputs),
         )
         self.slicer = frame_slicer(loaded.frame_length, hop, squelch_db, sample_rate, pilots)
         self.sink = decision_sink.decision_sink(

@@ -8,9 +8,6 @@ from ..signals.profiles import profile_named
 from ..signals.simulation import generator
 from .base import BUFFER_SAMPLES, Block, Items
 
-# Room in the output for a slow sample clock, which turns a sample into more than one.
-_SPARE_SHARE, _SPARE_SAMPLES = 32, 4
-
 
 class rml_channel(Block):
     """RadioML's channel: clock offset, carrier offset, Rician fading and white noise.
@@ -33,6 +30,7 @@ class rml_channel(Block):
         self._profile, self._amplitude = profile_named(profile), signal_power**0.5
         model = ChannelModel(**vars(self._profile.channel) | settings)
         self._channel = model.draw(generator(seed), np.zeros(1), 0).channel(0)
+        self._unsent = np.empty(0, np.complex64)
         self.set_snr_db(snr_db)
         super().__init__([np.complex64], [np.complex64])
         self.enlarge_input_buffer(BUFFER_SAMPLES // 4)
@@ -44,8 +42,10 @@ class rml_channel(Block):
 
     def move(self, inputs: Items, outputs: Items) -> int:
         room = len(outputs[0])
-        count = max(0, min(len(inputs[0]), room - room // _SPARE_SHARE - _SPARE_SAMPLES))
-        samples = self._channel.process(inputs[0][:count])
+        # A slow clock makes more samples than it takes, so some room is kept spare.
+        count = 0 if len(self._unsent) else min(len(inputs[0]), room - room // 32)
+        samples = np.concatenate([self._unsent, self._channel.process(inputs[0][:count])])
+        samples, self._unsent = samples[:room], samples[room:]
         outputs[0][: len(samples)] = samples
         for tag in self.tags(count):
             place = min(tag.offset - self.nitems_read(0), len(samples))

@@ -84,6 +84,4 @@ def run(options: argparse.Namespace) -> None:
         print(
             f"{title}:", *(f"  {name}: {rate:.1%}" for name, rate in outcome[key].items()), sep="\n"
         )
-    print(
-        f"For the figures against an attacker who knows this defence: amcdef evaluate {options.output}"
-    )
+    print(f"To face an attacker who knows this defence: amcdef evaluate {options.output}")

@@ -70,7 +70,8 @@ def run(options: argparse.Namespace) -> None:
     folder = Path(options.output)
     bench = Bench(test, Store(folder / "progress"), options.seed, practice)
     with showing_progress():
-        results = evaluate(models, bench, plan, surrogate) | {"source": source}
+        results = evaluate(models, bench, plan, surrogate)
+        results["source"] = source
         page = robustness_page(results, models, bench, plan)
     publish(results, page, folder, options.json)
     notes = conditions(results), *map(masking_verdict, results["models"])

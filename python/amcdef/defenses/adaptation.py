@@ -56,10 +56,7 @@ class Adapter:
         self._reports: queue.SimpleQueue[dict[str, Any]] = queue.SimpleQueue()
         self._job: threading.Thread | None = None
         self._cancelled = threading.Event()
-
-    @property
-    def busy(self) -> bool:
-        return self._job is not None and self._job.is_alive()
+        self.busy = False
 
     def observe(self, frames: np.ndarray, names: np.ndarray, probabilities: np.ndarray) -> None:
         """Frames, their true names ("" if not a pilot), and what the receiver made of them."""
@@ -80,12 +77,18 @@ class Adapter:
         if accuracy < self._trigger:
             self._reports.put({"event": "started", "accuracy": accuracy})
             self._cancelled.clear()
+            self.busy = True
             self._job = threading.Thread(target=self._run, args=[pilots], name="amcdef-adaptation")
             self._job.start()
 
-    def take_reports(self) -> list[dict[str, Any]]:
-        """What has happened since the last call: started, accepted, rejected or failed."""
-        return [self._reports.get() for _ in range(self._reports.qsize())]
+    def advance(self) -> list[dict[str, Any]]:
+        """Call between two frames. Swaps in an accepted model, and returns the news since the
+        last call: started, accepted, rejected or failed."""
+        reports = [self._reports.get() for _ in range(self._reports.qsize())]
+        for report in reports:
+            self.model = report.pop("model", self.model)
+            self.busy &= report["event"] == "started"
+        return reports
 
     def wait(self) -> None:
         if self._job is not None:
@@ -101,14 +104,14 @@ class Adapter:
             training, validation, held_out = pilots.split(_SHARES, self._settings.seed)
             candidate = self._candidate(shuffled(training, self._settings.seed), validation)
             before, after = self.model.accuracy(held_out), candidate.accuracy(held_out)
-            if accepted := after > before:
+            report = {"event": "rejected", "accuracy": after, "accuracy_before": before}
+            if after > before:
                 if self._save_to:
                     candidate.save(self._save_to)
-                self.model = candidate
-            event = "accepted" if accepted else "rejected"
-            self._reports.put({"event": event, "accuracy": after, "accuracy_before": before})
+                report |= {"event": "accepted", "model": candidate}
+            self._reports.put(report)
         except progress.Cancelled:
-            pass
+            self.busy = False
         except Exception as error:  # the stream must go on with the old model
             self._reports.put({"event": "failed", "error": f"{type(error).__name__}: {error}"})
 

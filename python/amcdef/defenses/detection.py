@@ -147,15 +147,14 @@ def add_detector(
             fresh = training_frames(source.data, frames // 4, seed, stream)
             evasive = source.guilty(source.signals(frames // 4, stream + 1), model, "adaptive")
             training += [_judged(fresh, 0), evasive]
-        everything, stage = joined(training), checkpoint.stage(f"detector{turn}")
         fit(
             network,
-            lambda _, all=everything: all,
+            lambda _: joined(training),
             joined(validation),
             settings,
-            checkpoint=stage,
+            checkpoint=checkpoint.stage(f"detector{turn}"),
             name="detector",
-        )  # type: ignore[misc]
+        )
         threshold = threshold_for(network, held_out, false_alarm_rate)
         model = revised(model, {DETECTOR: network}, detector_threshold=threshold)
     return model

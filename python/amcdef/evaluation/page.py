@@ -23,7 +23,7 @@ _STYLE: dict[Any, Any] = {
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.grid": True,
-    "axes.prop_cycle": matplotlib.cycler(color=COLOURS),
+    "axes.prop_cycle": matplotlib.rcsetup.cycler(color=COLOURS),
     "grid.alpha": 0.25,
     "legend.frameon": False,
     "legend.fontsize": 8,
@@ -37,7 +37,7 @@ _CSS = """
 body { font: 15px/1.45 system-ui, sans-serif; max-width: 72em; margin: 2em auto; padding: 0 1em }
 table { border-collapse: collapse; margin: 1em 0; font-variant-numeric: tabular-nums }
 caption, figcaption { text-align: left; color: #444; padding: .3em 0 }
-th, td { padding: .15em .8em; text-align: right; white-space: nowrap; border-bottom: 1px solid #ddd }
+th, td { padding: .15em .8em; text-align: right; border-bottom: 1px solid #ddd }
 th:first-child, td:first-child { text-align: left }
 figure { margin: 1.5em 0 } img { max-width: 100% }
 """
@@ -69,11 +69,12 @@ def line_style(index: int) -> dict[str, str]:
 
 
 def shared_legend(figure: Figure, columns: int = 6) -> None:
-    entries = {}
+    entries: dict[str, Any] = {}
     for axes in figure.axes:
         handles, labels = axes.get_legend_handles_labels()
         entries |= dict(zip(labels, handles, strict=True))
-    figure.legend(entries.values(), entries.keys(), loc="outside lower center", ncols=columns)
+    below: Any = "outside lower center"
+    figure.legend(entries.values(), entries.keys(), loc=below, ncols=columns)
 
 
 def draw_matrix(

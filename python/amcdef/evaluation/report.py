@@ -29,9 +29,9 @@ def _interval(rate: dict[str, float] | None) -> str:
 def conditions(results: Results) -> str:
     plan, (low, high) = results["plan"], results["snr_db"]
     return (
-        f"{results['frames']:,} frames of {len(results['classes'])} classes from {results['source']}, "
-        f"SNR {low:g} to {high:g} dB, seed {results['seed']}. {_NORMS[plan['norm']]} budget"
-        f"{', in band' * plan['in_band']}; "
+        f"{results['frames']:,} frames of {len(results['classes'])} classes "
+        f"from {results['source']}, SNR {low:g} to {high:g} dB, seed {results['seed']}. "
+        f"{_NORMS[plan['norm']]} budget{', in band' * plan['in_band']}; "
         + (f"target {plan['target']}. " if plan["target"] else "untargeted. ")
         + "Percent, with 95% Wilson intervals."
     )

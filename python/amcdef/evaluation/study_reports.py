@@ -27,8 +27,9 @@ def _mean_and_deviation(values: np.ndarray, sign: str = "") -> str:
 def shap_aft_page(results: Results) -> Page:
     page, study = Page("SHAP-AFT, reproduced"), results["study"]
     page.text(
-        f"Model {results['model']['name']} ({results['model']['digest']}); {study['test_frames']:,} "
-        f"test frames at SNR labels of 8 and up from {results['data'].get('file', 'simulation')}. "
+        f"Model {results['model']['name']} ({results['model']['digest']}); "
+        f"{study['test_frames']:,} test frames at SNR labels of 8 and up, "
+        f"from {results['data'].get('file', 'simulation')}. "
         "Strengths are the paper's ε, on amplitude and phase, or C&W's iterations. Attacks are "
         "static unless they say adaptive, which is 20 full steps of PGD on the whole decision. "
         f"Masks delete the {study['mask_size']} lowest positions; the number that are negative is "
@@ -108,7 +109,8 @@ def amsa_page(parts: list[Results]) -> Page:
         page.heading(name)
         page.text(
             f"{part['data']['file']}; {study['training']['epochs']} epochs; seed "
-            f"{study['training']['seed']}; PSR {study['psr_db']:g} dB; {part['test_frames']:,} frames."
+            f"{study['training']['seed']}; PSR {study['psr_db']:g} dB; "
+            f"{part['test_frames']:,} frames."
         )
         methods = {method: row for method, row in part["results"].items() if ":" not in method}
         with panels(1, len(_KINDS), sharey=True) as (figure, grid):

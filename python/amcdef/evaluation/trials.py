@@ -1,7 +1,7 @@
 """One model against one attack on one data set, frame by frame."""
 
 from dataclasses import asdict, dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -74,14 +74,14 @@ class Bench:
     ) -> Outcome:
         """Without an attack, the clean outcome."""
         how = attack and [asdict(attack), threat, surrogate and surrogate.digest]
-        labels, attackers = model.fitted(self.data).labels, []
+        labels = model.fitted(self.data).labels
+        attacker = cache(self.attacker)  # made only if a piece is missing
 
         def judge(start: int) -> Arrays:
             part = self.data[start : start + _FRAMES_PER_PIECE].loaded()
             frames = part.frames
             if attack is not None:
-                attackers[:] = attackers or [self.attacker(model, attack, threat, surrogate)]
-                frames = attackers[0](frames, part.names, first=start)
+                frames = attacker(model, attack, threat, surrogate)(frames, part.names, first=start)
             result = model.classify(frames)
             predicted = label_indices(result.probabilities, model.classes)
             return {

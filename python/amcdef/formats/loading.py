@@ -1,4 +1,4 @@
-"""Reading a data set: our `.npz`, a RadioML pickle, RML2018.01a's HDF5, or a folder of recordings."""
+"""Reading a data set: our `.npz`, RadioML's pickles and HDF5, or a folder of recordings."""
 
 import zipfile
 from pathlib import Path

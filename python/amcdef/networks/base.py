@@ -8,6 +8,10 @@ import torch
 from torch import Tensor, nn
 
 
+def full_precision(like: Tensor) -> torch.autocast:
+    return torch.autocast("cuda" if like.is_cuda else "cpu", enabled=False)
+
+
 class Network(nn.Module):
     """Fixed input `features`, a learned `body`, and a linear `head`."""
 
@@ -37,13 +41,13 @@ class Network(nn.Module):
 
     def forward(self, iq: Tensor) -> Tensor:
         # Features estimate phases, and logits decide ties: both need full precision.
-        with torch.autocast(iq.device.type, enabled=False):
+        with full_precision(iq):
             features = self.features(iq)
         return self.from_features(features)
 
     def from_features(self, features: Tensor) -> Tensor:
         summary = self.body(features)
-        with torch.autocast(features.device.type, enabled=False):
+        with full_precision(features):
             return self.head(summary.to(features.dtype))
 
 

@@ -5,7 +5,7 @@ import math
 import torch
 from torch import Tensor, nn
 
-from .base import LSTM, Network
+from .base import LSTM, Network, full_precision
 from .features import amplitude_phase, unit_power
 
 
@@ -102,9 +102,7 @@ class _Encoder(nn.Module):
         heads = (
             part.reshape(part.shape[0], part.shape[1], 4, -1).transpose(1, 2) for part in parts
         )
-        with torch.autocast(
-            tokens.device.type, enabled=False
-        ):  # narrow heads are slower in bfloat16
+        with full_precision(tokens):  # narrow heads are slower in bfloat16
             query, key, value = (head.float() for head in heads)
             attended = nn.functional.scaled_dot_product_attention(query, key, value)
         tokens = tokens[:, : self.kept] + self.merge(attended.transpose(1, 2).flatten(2))

@@ -79,7 +79,7 @@ def logits_of(network: Network, frames: np.ndarray) -> np.ndarray:
 def validate(network: Network, data: Dataset) -> tuple[float, float]:
     """Loss and accuracy."""
     logits = _two_columns(torch.from_numpy(logits_of(network, data.frames)))
-    labels = torch.from_numpy(data.labels).long()
+    labels = torch.from_numpy(data.labels.astype(np.int64))
     return cross_entropy(logits, labels).item(), (logits.argmax(1) == labels).float().mean().item()
 
 
