@@ -146,7 +146,7 @@ def add_detector(
             stream = _NOISY_STREAM + 2 * turn
             fresh = training_frames(source.data, frames // 4, seed, stream)
             evasive = source.guilty(source.signals(frames // 4, stream + 1), model, "adaptive")
-            training += [_judged(fresh, 0), evasive]
+            training.extend([_judged(fresh, 0), evasive])
         fit(
             network,
             lambda _: joined(training),

@@ -49,12 +49,13 @@ def masking_verdict(model: Results) -> str:
 
 
 def _table(model: Results) -> Table:
+    shares = {"flagged": "flagged", "wrong_and_unflagged": "wrong, unflagged"}
+    if model[CLEAN]["reached_target"]:
+        shares["reached_target"] = "on target"
+
     def row(threat: str, attack: str, psr: str, figures: Results) -> list[str]:
         measured = "" if attack == WORST else figures["measured_psr_db"]
-        rates = (
-            percent(figures[key] and figures[key]["value"])
-            for key in ("flagged", "wrong_and_unflagged")
-        )
+        rates = (percent(figures[key] and figures[key]["value"]) for key in shares)
         shown = f"{measured:.1f}" if isinstance(measured, float) else "-"
         return [threat, attack, psr, shown, _interval(figures["accuracy"]), *rates]
 
@@ -62,7 +63,7 @@ def _table(model: Results) -> Table:
     rows += [row(r["threat"], r["attack"], f"{r['psr_db']:g}", r) for r in model["attacked"]]
     title = f"{model['name']} ({model['digest']}, {model['engine']} engine)"
     title += f"; transfer from {model['surrogate']}" if model["surrogate"] else ""
-    header = "threat", "attack", "PSR dB", "measured", "accuracy", "flagged", "wrong, unflagged"
+    header = "threat", "attack", "PSR dB", "measured", "accuracy", *shares.values()
     return Table(title, header, rows)
 
 
@@ -150,7 +151,7 @@ def _signals(page: Page, model: Model, bench: Bench, plan: Plan) -> None:
     data, psr_db = bench.data, _middle(plan.psrs_db)
     name = "QPSK" if "QPSK" in data.names else data.names[0]
     data = data[data.names == name]
-    data = data[np.argsort(-data.snr_db, kind="stable")[:_EXAMPLE_FRAMES]].loaded()
+    data = data[data.snr_db > data.snr_db.max() - 1][:_EXAMPLE_FRAMES].loaded()
     gains = np.sqrt(_core.frame_powers(data.frames))[:, None] + 1e-300
     clean = data.frames / gains
 
@@ -175,7 +176,7 @@ def _signals(page: Page, model: Model, bench: Bench, plan: Plan) -> None:
         grid[0, 0].set_ylabel("I, at unit power")
         grid[1, 0].set_ylabel("Power density (dB)")
         shared_legend(figure)
-        caption = f"{name} under adaptive attack on {model.name} at PSR {psr_db:g} dB: one frame, "
+        caption = f"{name} at SNR {data.snr_db[0]:g} dB, under adaptive attack on {model.name} at PSR {psr_db:g} dB: one frame, "
         page.figure(figure, caption + f"and the mean spectrum of {len(data)}.")
 
 

@@ -150,7 +150,8 @@ class _Examination:
             if (worst := self.worst(threat, psr_db, clean)) is not None:
                 rows[Cell(threat, WORST, psr_db)] = worst
         labels = label_names(model.classes)
-        facts = self.data, len(labels), model.has_detector
+        target = None if self.plan.target is None else labels.index(self.plan.target)
+        facts = self.data, len(labels), model.has_detector, target
 
         def order(cell: Cell) -> tuple[object, ...]:
             return THREATS.index(cell.threat), cell.attack == WORST, cell.attack, cell.psr_db
