@@ -30,8 +30,8 @@ parameters:
 - id: engine
   label: Engine
   dtype: string
-  default: onnx
-  options: [onnx, torch]
+  default: auto
+  options: [auto, onnx, torch]
   hide: part
 - id: device
   label: Device
@@ -86,8 +86,8 @@ documentation: |-
     Routed: takes scores and pruned frames from other blocks, instead of making them.
     Pilots: adds the pilots input, and turns live adaptation on.
     Adaptation Options: such as {'pilot_frames': 2000, 'save_to': 'adapted.amcdef'}.
-    Engine: ONNX Runtime is the fast one.
-    Device: cpu or cuda; cuda implies Torch.
+    Engine: auto is ONNX Runtime on a processor, and Torch on a GPU.
+    Device: cpu or cuda.
 
   Inputs
     frames: frames.

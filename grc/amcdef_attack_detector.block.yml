@@ -23,8 +23,8 @@ parameters:
 - id: engine
   label: Engine
   dtype: string
-  default: onnx
-  options: [onnx, torch]
+  default: auto
+  options: [auto, onnx, torch]
   hide: part
 - id: device
   label: Device
@@ -68,8 +68,8 @@ documentation: |-
     Window (frames): the alarm looks at this many recent frames.
     Raise At: the flagged share that raises the alarm.
     Clear At: the flagged share that clears it.
-    Engine: ONNX Runtime is the fast one.
-    Device: cpu or cuda; cuda implies Torch.
+    Engine: auto is ONNX Runtime on a processor, and Torch on a GPU.
+    Device: cpu or cuda.
 
   Inputs
     frames: frames.

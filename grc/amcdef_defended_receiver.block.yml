@@ -65,8 +65,8 @@ parameters:
 - id: engine
   label: Engine
   dtype: string
-  default: onnx
-  options: [onnx, torch]
+  default: auto
+  options: [auto, onnx, torch]
   hide: part
 - id: device
   label: Device
@@ -139,8 +139,8 @@ documentation: |-
     Stream Outputs: adds the probabilities and score outputs.
     Pilots: adds the pilots input, and turns live adaptation on.
     Adaptation Options: such as {'pilot_frames': 2000, 'save_to': 'adapted.amcdef'}.
-    Engine: ONNX Runtime is the fast one.
-    Device: cpu or cuda; cuda implies Torch.
+    Engine: auto is ONNX Runtime on a processor, and Torch on a GPU.
+    Device: cpu or cuda.
 
   Inputs
     in: samples.

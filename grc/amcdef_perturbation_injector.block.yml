@@ -175,7 +175,7 @@ documentation: |-
     Labels: adds the labels input; without it, the model's own answers are attacked.
     Perturbation Output: adds that output.
     Flag Output: adds the attacked output, after the perturbation output.
-    Device: cpu or cuda; cuda implies Torch.
+    Device: cpu or cuda.
     Seed: the same seed gives the same stream.
 
   Inputs

@@ -1,5 +1,6 @@
 import gc
 import json
+import time
 
 import numpy as np
 import pmt
@@ -171,3 +172,20 @@ def test_an_exception_ends_an_endless_flowgraph(monkeypatch, capsys):
 def test_a_detector_block_needs_a_detector(plain):
     with pytest.raises(amcdef.AmcdefError, match="no detector"):
         amcdef.attack_detector(plain)
+
+
+def test_messages_go_on_after_the_flowgraph_is_reconfigured():
+    graph = gr.top_block()
+    receiver = amcdef.defended_receiver(output_format="none", report_interval_s=0.05)
+    graph.connect(amcdef.rml_source(labels=False), blocks.throttle(8, 1e6), receiver)
+    messages = listen(graph, receiver, "decisions")
+    graph.start()
+    time.sleep(0.2)
+    graph.lock()
+    graph.unlock()
+    wanted, deadline = len(messages()) + 3, time.monotonic() + 20
+    while len(messages()) < wanted and time.monotonic() < deadline:
+        time.sleep(0.05)
+    graph.stop()
+    graph.wait()
+    assert len(messages()) >= wanted

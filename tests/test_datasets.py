@@ -154,7 +154,7 @@ def test_a_folder_of_recordings_is_a_data_set(tmp_path):
     (tmp_path / "beacon").mkdir()
     amcdef.simulate("BPSK", 4).tofile(tmp_path / "beacon" / "monday.cf32")
     np.r_[np.zeros(256, "i2"), np.ones(600, "i2")].tofile(tmp_path / "pager.CS16")
-    (tmp_path / ".DS_Store").write_bytes(b"x")
+    (tmp_path / "notes.txt").write_bytes(b"x")
     data = amcdef.load_dataset(tmp_path)
     assert list(data.names) == ["beacon"] * 4 + ["pager"] * 2
 

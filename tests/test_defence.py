@@ -10,7 +10,8 @@ from gnuradio.amcdef.defenses import adaptation
 from gnuradio.amcdef.defenses.adaptation import Adapter
 from gnuradio.amcdef.defenses.shap_aft import AftSettings, defend
 from gnuradio.amcdef.model.compilation import revised
-from gnuradio.amcdef.training.data import data_like, generate
+from gnuradio.amcdef.training.data import generate
+from gnuradio.amcdef.training.provenance import data_like
 
 QUICK = {"shapley_samples": 8, "labelled_frames": 100, "tuning_frames": 1000, "tuning_epochs": 3}
 
@@ -155,3 +156,27 @@ def test_the_receiver_swaps_between_two_frames_and_drops_none(helpless, pilots, 
         found[swap:], new[rows[swap:]]
     )
     assert np.mean(new.argmax(1) == pilots.labels) > np.mean(old.argmax(1) == pilots.labels) + 0.3
+
+
+def test_pilots_of_a_class_that_the_model_lacks_are_ignored(helpless, pilots):
+    adapter = Adapter(helpless, 100, trigger_accuracy=1)
+    adapter.observe(pilots.frames, np.full(len(pilots), "OFDM"), helpless.route(pilots.frames))
+    assert adapter.advance() == []
+
+
+def test_frames_that_a_defence_learnt_from_are_never_tested(cli, plain):
+    generate(["QPSK", "BPSK"], [20], 100).save("set.npz")
+    data = data_like(plain, "set.npz", 3)
+    model = revised(plain, {}, recipe=plain.manifest.recipe | {"defence_data": data.describe()})
+    assert data_like(model, "set.npz", 4).test().fingerprint() == data.test().fingerprint()
+    model.save("m.amcdef")
+    out, _ = cli("evaluate", "m.amcdef", "--data", "set.npz", "--attack", "noise", "--psr", -9)
+    assert "the test part of set.npz" in out
+
+
+def test_a_model_of_a_scenario_finds_its_stand_in_again(plain):
+    from gnuradio.amcdef.training.scenarios import scenario_data
+
+    data = scenario_data("II", classes=plain.classes, seed=2)
+    again = data_like(revised(plain, {}, recipe={"data": data.describe()}), None, 0)
+    assert again.test().fingerprint() == data.test().fingerprint()

@@ -134,7 +134,7 @@ def test_the_shap_aft_study_has_its_controls(cli, monkeypatch):
     results = json.loads(
         cli("reproduce", "shap-aft", "--model", "rml", "--json", *sizes.split())[0]
     )
-    assert list(results["masks"]) == ["Shapley", "random", "none", "per frame"]
+    assert list(results["masks"]) == list(shap_aft_study.MASKS)
     assert all("adaptive 0.1" in row for row in results["defences"].values())
     assert results["detection"]["pgd 0.1"]["psr_db"] == pytest.approx(0, abs=1.5)
 

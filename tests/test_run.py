@@ -160,3 +160,24 @@ def test_help_loads_no_library(name):
         "finally: assert not {'numpy', 'torch'} & set(sys.modules)"
     )
     assert b"usage: amcdef" in subprocess.check_output([sys.executable, "-c", script])
+
+
+@pytest.mark.parametrize("byte", [0, 128])
+def test_a_silent_unsigned_file_is_noise(cli, byte):
+    np.full(2560, byte, "u1").tofile("in.cu8")
+    assert [r["label"] for r in records(cli("run", "in.cu8", "--json")[0])] == ["noise"]
+
+
+def test_a_second_signal_does_not_wait_for_a_slow_attack():
+    with started("-", "--model", "paper", "--attack", "square", "--psr", "-60") as process:
+        process.stdin.write(QPSK.tobytes())  # more than a pipe holds, so the flowgraph has started
+        process.stdin.flush()
+        for _ in range(2):
+            time.sleep(0.5)
+            process.send_signal(signal.SIGINT)
+        assert process.wait(15) == 130
+
+
+def test_the_preset_reports_its_psr(cli):
+    out, _ = cli("run", "sim:QPSK", "--samples", 1280, "--attack", "pgd", "--preset", "shap-aft")
+    assert float(out.split("PSR ")[1].split()[0]) == pytest.approx(-12, abs=1)

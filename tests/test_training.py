@@ -119,7 +119,7 @@ def test_two_processes_train_one_model(tmp_path, monkeypatch):
 
 def test_a_stored_set_trains_and_is_evaluated_on_its_test_part(cli):
     cli("generate", "set.npz", "--classes", "BPSK,GFSK", "--snr", "0,20", "--frames", 50)
-    assert "destroy" in cli("train", "set.npz", "--data", "set.npz", status=2)[1]
+    assert "destroy" in cli("train", "set.npz", status=2)[1]
     cli("train", "m.amcdef", "--data", "set.npz", "--epochs", 2, "--batch-size", 20)
     out, _ = cli(
         "evaluate",

@@ -73,9 +73,11 @@ class Injection:
         within("the PSR in dB", schedule.psr_db, -200, 60)
         if self.continuous:
             one_of("attack for a continuous stream", schedule.attack, BLIND_ATTACKS)
-        attack = attack_named(
-            schedule.attack, psr_db=schedule.psr_db, target=schedule.target or None, **self.options
-        )
+        psr_db = None if {"epsilon", "preset"} & self.options.keys() else schedule.psr_db
+        if self.continuous and psr_db is None:
+            raise ArgumentError("a continuous stream takes a PSR, not an epsilon or a preset")
+        target = schedule.target or None
+        attack = attack_named(schedule.attack, psr_db=psr_db, target=target, **self.options)
         attacker = Attacker(self.model, attack, self.threat, self.surrogate, self.seed)
         self.schedule, self._current = schedule, (schedule, attacker)
 

@@ -32,7 +32,7 @@ class amc_classifier(Block):
     def __init__(
         self,
         model: ModelLike = DEFAULT_MODEL,
-        engine: str = "onnx",
+        engine: str = "auto",
         device: str = "cpu",
         routed: bool = False,
         pilots: bool = False,

@@ -25,7 +25,7 @@ class attack_detector(Block):
         window: int = 32,
         raise_at: float = 0.5,
         clear_at: float = 0.2,
-        engine: str = "onnx",
+        engine: str = "auto",
         device: str = "cpu",
     ) -> None:
         self.model = load_model(model, engine=engine, device=device)

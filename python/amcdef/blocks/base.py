@@ -1,6 +1,8 @@
 """What every block of ours does differently from a plain Python block."""
 
+import math
 import sys
+import time
 import traceback
 from collections.abc import Sequence
 from typing import Any
@@ -18,7 +20,8 @@ BUFFER_SAMPLES = 1 << 19
 Items = Sequence[np.ndarray]
 
 # GNU Radio keeps no reference to a Python block, and crashes if a running one is collected.
-_unfinished: set[object] = set()
+# A stopped block may be restarted, so it is let go only once a later run has ended too.
+_stopped_at: dict["Block", float] = {}
 
 
 def frames_of(length: int) -> tuple[type, int]:
@@ -42,7 +45,7 @@ class Block(gr.basic_block):
         self.set_tag_propagation_policy(gr.TPP_DONT)
         for port in range(len(outputs)):
             self.set_min_output_buffer(port, max(BUFFER_SAMPLES // samples_per_item, 1024))
-        _unfinished.add(self)
+        _stopped_at[self] = self._started_at = math.inf
 
     def process(self, inputs: Items, outputs: Items) -> int | None:
         """Fill `outputs` from as many `inputs`. A source returns how many it made, or `DONE`."""
@@ -104,7 +107,7 @@ class Block(gr.basic_block):
         self.message_port_pub(pmt.intern(port), pmt.to_pmt(fields))
 
     def start(self) -> bool:
-        _unfinished.add(self)
+        _stopped_at[self], self._started_at = math.inf, time.monotonic()
         return True
 
     def stop(self) -> bool:
@@ -112,5 +115,8 @@ class Block(gr.basic_block):
             self.ended()
         except BaseException as error:
             self.fail(error)
-        _unfinished.discard(self)
+        for block, stopped_at in _stopped_at.copy().items():
+            if stopped_at < self._started_at:
+                _stopped_at.pop(block, None)
+        _stopped_at[self] = time.monotonic()
         return True

@@ -49,7 +49,7 @@ class Receiver:
             lines.append(
                 f"Attack: {injection.schedule.attack}, {injection.threat}, on "
                 f"{injection.frames_attacked:,} frames; PSR {injection.measured_psr_db():.1f} dB "
-                f"measured, {injection.schedule.psr_db:g} dB allowed"
+                f"measured"
             )
         if scorer and scorer.frames:
             lines.append(

@@ -34,7 +34,7 @@ class defended_receiver(gr.hier_block2):
         report_interval_s: float | None = None,
         stream_outputs: bool = False,
         pilots: bool = False,
-        engine: str = "onnx",
+        engine: str = "auto",
         device: str = "cpu",
         label_classes: Sequence[str] = SIMULATED_CLASSES,
         **adaptation: Any,

@@ -28,7 +28,7 @@ class perturbation_injector(Block):
     The first `duty_cycle` of every `period` frames is attacked. With `continuous`, the ports
     carry samples of power `signal_power`, so universal or noise can go before a channel.
     The port `settings` takes a dictionary or a pair for attack, psr_db, target, duty_cycle and
-    enabled. `options` are those of `amcdef.perturb`.
+    enabled. `options` are those of `amcdef.perturb`; an `epsilon` or a `preset` replaces the PSR.
     """
 
     def __init__(

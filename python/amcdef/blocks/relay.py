@@ -16,6 +16,11 @@ class Relay(Block):
         super().__init__([], [])
         self.message_port_register_out(pmt.intern(port))
 
+    def start(self) -> bool:
+        # `lock` stops blocks too, and then the order to quit is still waiting here.
+        self.to_basic_block().delete_head_nowait(pmt.intern("system"))
+        return super().start()
+
     def close(self) -> None:
         done = pmt.cons(pmt.intern("done"), pmt.from_long(1))
         self.to_basic_block()._post(pmt.intern("system"), done)

@@ -1,5 +1,6 @@
 """Running a flowgraph to its end, losing nothing on a signal and hiding no failure."""
 
+import os
 import signal
 import threading
 from collections.abc import Sequence
@@ -14,7 +15,7 @@ _SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
 def run_to_end(graph: gr.top_block, blocks: Sequence[Block], heads: Sequence[Block]) -> None:
-    """On a signal the `heads` end their streams and the rest drains; a second one stops it all.
+    """On a signal the `heads` end their streams and the rest drains; a second one exits.
 
     Raises the first error of any of the `blocks`, or `Interrupted`.
     """
@@ -29,8 +30,12 @@ def run_to_end(graph: gr.top_block, blocks: Sequence[Block], heads: Sequence[Blo
         while waiter.is_alive():
             waiter.join(_POLL_S)
             if received or any(block.error for block in blocks):
-                for block in blocks if len(received) > 1 else heads:
+                for block in heads:
                     block.finish()
+            if len(received) > 1:  # a block may be minutes from the end of its batch
+                for block in blocks:
+                    block.stop()
+                os._exit(128 + received[0])
     finally:
         for number, handler in zip(_SIGNALS, handlers, strict=True):
             signal.signal(number, handler)

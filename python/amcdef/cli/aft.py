@@ -57,16 +57,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> None:
     from ..defenses.shap_aft import AftSettings, defend
+    from ..formats.files import check_replaceable
     from ..formats.loading import load_dataset
-    from ..model.compilation import device_named
     from ..model.model import load_model
     from ..progress import showing_progress
     from ..training.checkpoint import Checkpoint
-    from ..training.data import data_like
+    from ..training.provenance import data_like
 
-    arguments.check_output(options.output, options.data, options.recorded)
+    check_replaceable(options.output, "model")
     settings = AftSettings(**{name: getattr(options, name) for name in AftSettings.__annotations__})
-    model = load_model(options.model, device=str(device_named(options.device)))
+    model = load_model(options.model, engine="onnx", device=options.device)
     data = data_like(model, options.data, options.seed)
     recorded = load_dataset(options.recorded, model.frame_length) if options.recorded else None
     checkpoint = Path(f"{options.output}.checkpoint")

@@ -3,10 +3,7 @@
 import argparse
 import math
 import re
-from pathlib import Path
 from typing import Any
-
-from ..errors import ArgumentError
 
 _SUFFIXES = {"k": "e3", "K": "e3", "M": "e6", "G": "e9"}
 _MAX_LEVELS = 1000
@@ -90,13 +87,4 @@ def add_attack_options(parser: argparse._ActionsContainer) -> None:
     add("--target", metavar="CLASS", help="make the model say this, not just anything wrong")
     add("--surrogate", metavar="MODEL", help="the model that a transfer attacker has")
     add("--norm", help="linf or l2 (default: the attack's own)")
-    add("--steps", type=count, help="steps of the attack (default: the attack's own)")
     add("--in-band", action="store_true", default=None, help="keep to the signal's band")
-
-
-def check_output(output: str, *inputs: str | None) -> None:
-    from ..formats.files import check_writable
-
-    check_writable(output)
-    if Path(output).resolve() in (Path(path).resolve() for path in inputs if path):
-        raise ArgumentError(f"writing {output} would destroy the input; choose another name")

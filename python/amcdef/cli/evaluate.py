@@ -39,6 +39,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="of adaptive,static,transfer,over-the-air; adaptive is always added",
     )
     add("--psr", type=arguments.levels, default="-25:-10:5", help="dB: a list or FIRST:LAST:STEP")
+    add("--steps", type=arguments.count, help="of BIM and PGD (default: 10 and 20)")
+    add("--cw-steps", type=arguments.count, help="in each of C&W's 5 searches (default: 20)")
     add("--restarts", type=arguments.count, default=1, help="of PGD")
     add("--queries", type=arguments.count, help="of the gradient-free attack (default: 1000)")
     arguments.add_attack_options(group)
@@ -63,6 +65,7 @@ def run(options: argparse.Namespace) -> None:
         options.queries,
         options.target,
         bool(options.in_band),
+        options.cw_steps,
     )
     models = [load_model(m, engine=options.engine, device=options.device) for m in options.models]
     surrogate = options.surrogate and load_model(options.surrogate, device=options.device)

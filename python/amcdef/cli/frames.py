@@ -48,8 +48,9 @@ def _simulated(
     options: argparse.Namespace, models: Sequence["Model"]
 ) -> tuple["Dataset", "Dataset", str]:
     from ..training.data import generate
+    from ..training.provenance import simulated_profile
 
-    profile = options.profile or models[0].manifest.recipe.get("data", {}).get("profile")
+    profile = options.profile or simulated_profile(models[0])
     if profile is None:
         raise ArgumentError(
             f"{models[0].name} was not trained on simulation; give --data or --profile"
@@ -73,20 +74,12 @@ def _stored(
     import numpy as np
 
     from ..formats.loading import load_dataset
+    from ..training.provenance import earlier_split
 
     whole, source = load_dataset(options.data, models[0].frame_length), Path(options.data).name
-    fingerprint = whole.fingerprint()
-    recipes = [
-        model.manifest.recipe.get(key, {}) for model in models for key in ("data", "defence_data")
-    ]
-    splits = {
-        (tuple(r["split"]), r["seed"]) for r in recipes if r.get("fingerprint") == fingerprint
-    }
-    if len(splits) > 1:
-        raise ArgumentError(f"these models split {source} differently, so no part is unseen by all")
     test = practice = whole
-    if splits:
-        practice, _, test = whole.split(*splits.pop())
+    if split := earlier_split(models, whole):
+        practice, _, test = whole.split(*split)
         source = f"the test part of {source}"
 
     def narrowed(data: "Dataset") -> "Dataset":

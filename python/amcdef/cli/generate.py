@@ -22,10 +22,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from ..formats.files import check_writable
+    from ..formats.files import check_replaceable
     from ..training.data import generate
 
-    check_writable(options.output)
+    check_replaceable(options.output, "data set")
     dataset = generate(
         options.classes or MODULATIONS,
         options.snr,

@@ -68,13 +68,13 @@ def _shap_aft(options: argparse.Namespace, store: "Store") -> tuple[Any, "Page"]
     from ..evaluation.shap_aft_study import ShapAftStudy, run_shap_aft_study, trained_as_published
     from ..evaluation.study_reports import shap_aft_page
     from ..model.model import load_model
-    from ..training.data import data_like
+    from ..training.provenance import data_like
 
     study = ShapAftStudy(**{name: getattr(options, name) for name in ShapAftStudy.__annotations__})
     if options.data and not options.model:
         model = trained_as_published(options.data, store, options.device)
     else:
-        model = load_model(options.model or "paper", device=options.device)
+        model = load_model(options.model or "paper", engine="onnx", device=options.device)
     results = run_shap_aft_study(model, data_like(model, options.data, 1), study, store)
     return results, shap_aft_page(results)
 

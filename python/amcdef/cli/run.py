@@ -19,7 +19,18 @@ if TYPE_CHECKING:
 
 _SIMULATED = "sim:"
 _SIMULATION_ONLY = ("snr", "profile", "samples", "dwell")
-_ATTACK_ONLY = ("psr", "threat", "target", "surrogate", "duty_cycle", "norm", "steps", "in_band")
+_ATTACK_ONLY = (
+    "psr",
+    "threat",
+    "target",
+    "surrogate",
+    "duty_cycle",
+    "norm",
+    "steps",
+    "in_band",
+    "epsilon",
+    "preset",
+)
 _DWELL = 1 << 16
 
 
@@ -35,7 +46,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--squelch", type=number, metavar="DB", help="drop frames below this power; 0 is full scale"
     )
-    add("--engine", default="onnx", help="onnx or torch")
+    add("--engine", default="auto", help="onnx or torch; auto is onnx unless on a GPU")
     arguments.add_device(parser, "cpu")
     arguments.add_seed(parser)
 
@@ -52,6 +63,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--psr", type=number, metavar="DB", help="perturbation-to-signal ratio (default: -15)")
     add("--threat", help="adaptive (the default), static, transfer or over-the-air")
     add("--duty-cycle", type=number, help="attack this share of every 1024 frames (default: 1)")
+    add("--epsilon", type=number, help="a bound in the samples' own units, instead of --psr")
+    add("--preset", help="shap-aft: that paper's attack, with --epsilon on amplitude and phase")
+    add("--steps", type=count, help="steps of the attack (default: the attack's own)")
     arguments.add_attack_options(group)
 
 
@@ -63,6 +77,8 @@ def _check(options: argparse.Namespace) -> None:
     for name, needed in needs:
         if getattr(options, name) is not None:
             raise ArgumentError(f"--{name.replace('_', '-')} needs {needed}")
+    if options.psr is not None and (options.epsilon is not None or options.preset):
+        raise ArgumentError("--psr goes with neither --epsilon nor --preset")
     if options.sample_rate is not None and options.sample_rate <= 0:
         raise ArgumentError("--sample-rate must be above zero")
 

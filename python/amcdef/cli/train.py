@@ -141,6 +141,7 @@ def _augmentation(options: argparse.Namespace, classes: tuple[str, ...]) -> "Aug
 
 
 def run(options: argparse.Namespace) -> None:
+    from ..formats.files import check_replaceable
     from ..progress import showing_progress
     from ..training import distributed
     from ..training.classifier import train_classifier
@@ -150,7 +151,7 @@ def run(options: argparse.Namespace) -> None:
     with distributed.joined_group(options.device) as options.device:
         leads = distributed.rank() == 0
         if leads:
-            arguments.check_output(options.output, options.data)
+            check_replaceable(options.output, "model")
         settings = Settings(**{name: getattr(options, name) for name in Settings.__annotations__})
         data = _data(options)
         augment = _augmentation(options, data.classes)

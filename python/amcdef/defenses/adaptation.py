@@ -10,11 +10,11 @@ import numpy as np
 from .. import progress
 from ..errors import within
 from ..formats.dataset import Dataset, class_indices, joined
-from ..formats.files import PathLike, check_writable
+from ..formats.files import PathLike, check_replaceable
 from ..model.compilation import revised
 from ..model.manifest import CLASSIFIER, DETECTOR, TUNED
 from ..model.model import Model, label_indices
-from ..training.data import data_like
+from ..training.provenance import data_like
 from .examples import shuffled, training_frames
 from .pruning import LABELLED_FRAMES, TUNING, fine_tune, misleading_values, most_negative
 
@@ -46,7 +46,7 @@ class Adapter:
         within("the mask size", mask_size or 0, 0, model.frame_length // 2)
         within("the number of Shapley samples", shapley_samples, 1, 1_000_000)
         if save_to:
-            check_writable(save_to)
+            check_replaceable(save_to, "model")
         self.model, self._wanted, self._trigger = model, pilot_frames, trigger_accuracy
         self._mask_size = len(model.mask) if mask_size is None else mask_size
         self._samples, self._save_to = shapley_samples, save_to
@@ -59,9 +59,9 @@ class Adapter:
         self.busy = False
 
     def observe(self, frames: np.ndarray, names: np.ndarray, probabilities: np.ndarray) -> None:
-        """Frames, their true names ("" if not a pilot), and what the receiver made of them."""
+        """Frames, their true names, and the receiver's answers. A pilot's name is a class."""
         classes = self.model.classes
-        rows = np.flatnonzero((names != "") & (np.ptp(probabilities, axis=1) > 0))
+        rows = np.flatnonzero(np.isin(names, classes) & (np.ptp(probabilities, axis=1) > 0))
         if self.busy or not len(rows):
             return
         rows = rows[: self._wanted - self._count]

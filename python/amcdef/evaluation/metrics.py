@@ -30,7 +30,9 @@ def clearly_better(first: Outcome, second: Outcome) -> bool:
     return bool(gained - lost > max(_Z_95 * math.sqrt(gained + lost), 0.02 * len(first.right)))
 
 
-def summarise(outcome: Outcome, data: Dataset, labels: int, has_detector: bool, target: int | None) -> dict[str, Any]:
+def summarise(
+    outcome: Outcome, data: Dataset, labels: int, has_detector: bool, target: int | None
+) -> dict[str, Any]:
     """`data` is numbered as the model is, which can give `labels` different labels."""
     snrs = np.rint(data.snr_db)
     confusion = np.zeros((len(data.classes), labels), int)

@@ -14,9 +14,19 @@ from matplotlib.figure import Figure
 
 from ..formats.files import PathLike, atomic_write, write_text
 
-# Okabe and Ito's colours, which colour-blind readers can tell apart; markers do so in print.
-COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#777777", "#F0E442")
-MARKERS = "osD^v<>P"
+# Colours that colour-blind readers can tell apart; the markers do that in print.
+COLOURS = (
+    "#0072B2",
+    "#D55E00",
+    "#009E73",
+    "#CC79A7",
+    "#E69F00",
+    "#56B4E9",
+    "#777777",
+    "#8C510A",
+    "#5E3C99",
+)
+MARKERS = "osD^v<>P*"
 _STYLE: dict[Any, Any] = {
     "font.size": 9,
     "axes.titlesize": 9,

@@ -176,7 +176,8 @@ def _signals(page: Page, model: Model, bench: Bench, plan: Plan) -> None:
         grid[0, 0].set_ylabel("I, at unit power")
         grid[1, 0].set_ylabel("Power density (dB)")
         shared_legend(figure)
-        caption = f"{name} at SNR {data.snr_db[0]:g} dB, under adaptive attack on {model.name} at PSR {psr_db:g} dB: one frame, "
+        caption = f"{name} at SNR {data.snr_db[0]:g} dB, under adaptive attack on {model.name} "
+        caption += f"at PSR {psr_db:g} dB: one frame, "
         page.figure(figure, caption + f"and the mean spectrum of {len(data)}.")
 
 

@@ -45,6 +45,7 @@ class Plan:
     queries: int | None = None  # of the gradient-free attack
     target: str | None = None
     in_band: bool = False
+    cw_steps: int | None = None
 
     def __post_init__(self) -> None:
         for threat in self.threats:
@@ -59,6 +60,7 @@ class Plan:
         own: dict[str, dict[str, Any]] = {
             "bim": {"steps": self.steps},
             "pgd": {"steps": self.steps, "restarts": self.restarts},
+            "cw": {"steps": self.cw_steps},
             "square": {"steps": self.queries},
         }
         norm = None if name in BLIND_ATTACKS else self.norm

@@ -13,7 +13,15 @@ from ..attacks.attacker import Attacker
 from ..attacks.budget import as_complex, measure_psr
 from ..attacks.settings import GRADIENT_ATTACKS, Attack, attack_named
 from ..defenses.examples import attacked, shuffled, signals_above, training_frames
-from ..defenses.pruning import LABELLED_FRAMES, TUNING, fine_tune, lowest, position_values
+from ..defenses.pruning import (
+    LABELLED_FRAMES,
+    TUNING,
+    fine_tune,
+    lowest,
+    misleading_values,
+    most_negative,
+    position_values,
+)
 from ..defenses.shap_aft import AftSettings, defend
 from ..formats.dataset import Dataset, joined
 from ..formats.files import PathLike
@@ -30,7 +38,7 @@ from .store import Store
 
 PRESET = "shap-aft"
 EPSILONS, CW_ITERATIONS = (0.025, 0.05, 0.075, 0.1), (5, 10, 15, 20)
-MASKS = ("Shapley", "random", "none", "per frame")
+MASKS = ("Shapley", "Shapley, fooled frames", "random", "none", "per frame")
 FEWER_LABELLED = (165, 40)
 _MIN_SNR_DB = 8
 _SMOOTHING_DEVIATION, _SMOOTHING_VOTES = 0.02, 8
@@ -149,6 +157,13 @@ class _Lab:
         """The lowest positions whatever their sign: the paper's rule can leave no mask to test."""
         if kind == "Shapley":
             return lowest(self.values(name, seed)[:labelled].sum(axis=0), self.study.mask_size)
+        if kind == "Shapley, fooled frames":  # the rule of `amcdef aft`
+            ranking = labelled, self.study.shapley_samples, self.settings(seed)
+            training = self.attacked_parts(name, seed)[0]
+            totals = self.kept(
+                [kind, name, seed], lambda: misleading_values(self.base, training, *ranking)
+            )
+            return most_negative(totals, self.study.mask_size)
         size = self.study.mask_size if kind == "random" else 0
         return lowest(generator(seed).random(self.model.frame_length), size)
 
@@ -243,7 +258,7 @@ def run_shap_aft_study(
         }
 
     builders: dict[str, Callable[[], _Defence]] = {"no defence": lambda: _Defence(lab.base)}
-    for name in GRADIENT_ATTACKS[:3]:
+    for name in GRADIENT_ATTACKS:
         builders[f"adversarial training ({name})"] = lambda n=name: lab.adversarial_training(n)  # type: ignore[misc]
     builders["randomised smoothing"] = lab.smoothing
     for name in GRADIENT_ATTACKS:
@@ -258,6 +273,9 @@ def run_shap_aft_study(
         "negative_positions": {
             name: int(np.sum(lab.values(name, 0).sum(axis=0) < 0)) for name in GRADIENT_ATTACKS
         },
+        "fooled_mask_sizes": [
+            len(lab.mask(MASKS[1], "pgd", seed, LABELLED_FRAMES)) for seed in range(study.seeds)
+        ],
         "labelled_frames": {
             str(count): lab.score(
                 f"{count} labelled frames", lab.shap_aft("pgd", labelled=count), pgd

@@ -79,6 +79,11 @@ def shap_aft_page(results: Results) -> Page:
         rows.append([f"Shapley less {kind}", *(_mean_and_deviation(d, "+") for d in differences)])
     title = f"Accuracy % by mask: mean ± standard deviation over {study['seeds']} seeds"
     page.table(Table(title, ["mask", *columns], rows))
+    page.text(
+        "Ranking only the fooled frames, as amcdef aft does, gave masks of "
+        f"{results['fooled_mask_sizes']} negative positions. Smoothing and the mask per frame are "
+        "attacked through their network alone, so their adaptive figures are upper bounds."
+    )
     return page
 
 

@@ -53,6 +53,8 @@ class Dataset:
         """Only these classes, renumbered in this order, and only from this SNR up."""
         chosen = self if min_snr_db is None else self[self.snr_db >= min_snr_db]
         if classes:
+            if len(set(classes)) < len(classes):
+                raise ArgumentError("name each class only once")
             if missing := sorted(set(classes) - set(self.classes)):
                 raise ArgumentError(f"the data has no frames of {', '.join(missing)}")
             chosen = chosen[np.isin(chosen.names, classes)].renumbered(classes)

@@ -2,12 +2,13 @@
 
 import os
 import secrets
+import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from ..errors import AmcdefError, FileError
+from ..errors import AmcdefError, ArgumentError, FileError
 
 PathLike = str | os.PathLike[str]
 
@@ -19,6 +20,15 @@ def check_writable(path: PathLike) -> None:
         raise FileError(f"cannot write {path}: it exists and is not a regular file")
     if not target.parent.is_dir() or not os.access(target.parent, os.W_OK):
         raise FileError(f"cannot write {path}: {target.parent} is not a writable folder")
+
+
+def check_replaceable(path: PathLike, kind: str) -> None:
+    """A command's output may replace a model or a data set only with another of its kind."""
+    check_writable(path)
+    if Path(path).exists() and Path(path).stat().st_size:
+        member = {"model": "manifest.json", "data set": "format_version.npy"}[kind]
+        if not (zipfile.is_zipfile(path) and zipfile.Path(path, member).exists()):
+            raise ArgumentError(f"{path} is the output, and is not a {kind}: that would destroy it")
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """Reading a data set: our `.npz`, RadioML's pickles and HDF5, or a folder of recordings."""
 
+import sys
 import zipfile
 from pathlib import Path
 from typing import BinaryIO
@@ -13,7 +14,7 @@ from .dataset import FORMAT_VERSION, Dataset
 from .files import PathLike, reading
 from .hdf5 import read_hdf5
 from .radioml import read_radioml
-from .recordings import Recording
+from .recordings import Recording, is_recording
 
 MAX_UNPACKED_BYTES = 32 << 30
 UNMEASURED_SNR_DB = 99.0  # for recordings, whose SNR nobody states
@@ -64,7 +65,10 @@ def _read_recordings(folder: Path, length: int) -> Dataset:
     """A class is a file named after it, or a folder of files. Silent frames are left out."""
     frames, names = [], []
     for path in sorted([*folder.glob("[!.]*"), *folder.glob("[!.]*/[!.]*")]):
-        if path.is_file():
+        if not is_recording(path):
+            if path.is_file():
+                print(f"amcdef: left out {path}: not a raw I/Q extension", file=sys.stderr)
+        else:
             samples = Recording(path).read_all()
             cut = samples[: len(samples) // length * length].reshape(-1, length)
             powers = _core.frame_powers(cut)

@@ -27,6 +27,10 @@ _EXTENSIONS = {
 _WAIT_S = 0.05
 
 
+def is_recording(path: Path) -> bool:
+    return path.is_file() and any(path.suffix.lower() in known for known in _EXTENSIONS.values())
+
+
 def format_of(path: PathLike) -> str:
     if path == STANDARD_INPUT:
         return "cf32"

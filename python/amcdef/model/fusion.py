@@ -8,7 +8,7 @@ from .. import _core
 from ..constants import NOISE, UNKNOWN
 from ..errors import within
 from ..formats.records import Decision
-from .model import ATTACKED_ABOVE, label_indices, label_names, softmax
+from .model import ATTACKED_ABOVE, label_indices, label_names, softmax, unusable_rows
 
 # One frame is worth at most 6.9 nats, so a change of label takes three confident frames.
 PROBABILITY_FLOOR = 1e-3
@@ -71,18 +71,15 @@ class Fuser:
         """The decisions that these frames complete."""
         self._has_scores = scores is not None
         flags = np.zeros(len(probabilities), bool) if scores is None else scores > ATTACKED_ABOVE
-        labels = label_indices(probabilities, self._classes)
         if self._per_frame:
-            return self._each_frame(probabilities, labels, flags)
+            return self._each_frame(probabilities, flags)
 
         known = evidence(probabilities)
         self._waiting = np.concatenate([self._waiting, np.column_stack([known, flags])])
         # Two more states take the frames of zeros and those that are not finite, and no others.
         states = np.full((len(known), len(self._classes) + 2), _CERTAIN, np.float32)
         states[:, :-2] = known
-        silent = np.flatnonzero(probabilities[np.arange(len(labels)), 0] == 0)
-        silent = silent[~probabilities[silent].any(axis=1)]
-        broken = labels == self._names.index(UNKNOWN)
+        silent, broken = unusable_rows(probabilities)
         states[silent], states[broken] = _CERTAIN, _CERTAIN
         states[silent, -2], states[broken, -1] = 0, 0
         alarm = np.column_stack([~flags, flags]) * np.float32(_ALARM_EVIDENCE)
@@ -99,12 +96,10 @@ class Fuser:
         self._labels = _core.Smoother(len(self._classes) + 2, CHANGE_PENALTY / self._novelty, lag)
         self._alarms = _core.Smoother(2, _ALARM_PENALTY / self._novelty, lag)
 
-    def _each_frame(
-        self, probabilities: np.ndarray, labels: np.ndarray, flags: np.ndarray
-    ) -> list[Decision]:
-        confidences = probabilities.max(axis=1)
-        confidences[confidences == 0] = 1
-        confidences[labels == self._names.index(UNKNOWN)] = 0
+    def _each_frame(self, probabilities: np.ndarray, flags: np.ndarray) -> list[Decision]:
+        labels, confidences = label_indices(probabilities, self._classes), probabilities.max(axis=1)
+        silent, broken = unusable_rows(probabilities)
+        confidences[silent], confidences[broken] = 1, 0
         first, self._next = self._next, self._next + self._hop * len(labels)
         columns = labels.tolist(), confidences.tolist(), flags.tolist()
         return [

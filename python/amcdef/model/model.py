@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from ..networks import Network
     from .decision import Decision
 
-ENGINES = ("onnx", "torch")
+ENGINES = ("auto", "onnx", "torch")
 SUFFIX = ".amcdef"
 ATTACKED_ABOVE = 0.5  # scores are shifted so that the model's threshold lies here
 _SHIPPED = Path(__file__).parent / "shipped"
@@ -51,13 +51,19 @@ def label_names(classes: tuple[str, ...]) -> tuple[str, ...]:
     return (*classes, *(name for name in (NOISE, UNKNOWN) if name not in classes))
 
 
+def unusable_rows(probabilities: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The rows of zeros, for silent frames, and the other flat rows, for frames not finite."""
+    maybe = np.flatnonzero(probabilities[:, 0] == probabilities[:, 1])
+    flat = maybe[np.ptp(probabilities[maybe], axis=1) == 0]
+    silent = probabilities[flat, 0] == 0
+    return flat[silent], flat[~silent]
+
+
 def label_indices(probabilities: np.ndarray, classes: tuple[str, ...]) -> np.ndarray:
-    """Indices into `label_names`. A row of zeros is `noise`; a flat row is `unknown`."""
-    names = label_names(classes)
+    """Indices into `label_names`."""
     indices = probabilities.argmax(axis=1)
-    maybe = np.flatnonzero(indices == 0)
-    flat = maybe[probabilities[maybe].min(axis=1) == probabilities[maybe, 0]]
-    indices[flat] = np.where(probabilities[flat, 0] == 0, names.index(NOISE), names.index(UNKNOWN))
+    for rows, name in zip(unusable_rows(probabilities), (NOISE, UNKNOWN), strict=True):
+        indices[rows] = label_names(classes).index(name)
     return indices
 
 
@@ -80,12 +86,17 @@ class Model:
         manifest: Manifest,
         members: dict[str, bytes],
         name: str = "model",
-        engine: str = "onnx",
+        engine: str = "auto",
         device: str = "cpu",
         threads: int | None = None,
     ) -> None:
+        if device != "cpu":
+            from .compilation import device_named
+
+            device = str(device_named(device))
         self.manifest, self.members, self.name, self.device = manifest, members, name, device
-        self.engine = one_of("engine", engine, ENGINES) if device == "cpu" else "torch"
+        usual = "onnx" if device == "cpu" else "torch"
+        self.engine = usual if one_of("engine", engine, ENGINES) == "auto" else engine
         self.threads = default_threads() if threads is None else threads
         within("the number of threads", self.threads, 1, MAX_THREADS)
         self.classes, self.frame_length = manifest.classes, manifest.frame_length
@@ -111,7 +122,7 @@ class Model:
     def detect(self, frames: np.ndarray) -> np.ndarray:
         """Each frame's attack score, from 0 to 1; it is flagged above 0.5."""
         self.require(DETECTOR)
-        planes, powers = _core.unit_planes(self.checked(frames))
+        planes, powers = _planes_and_powers(self.checked(frames))
         logits = self.engine_for(DETECTOR)(planes)[:, 0] - self.manifest.detector_threshold
         return np.where(is_usable(powers), 0.5 + 0.5 * np.tanh(logits / 2), 0).astype(np.float32)
 
@@ -123,7 +134,7 @@ class Model:
         self, frames: np.ndarray, scores: np.ndarray | None = None, pruned: np.ndarray | None = None
     ) -> np.ndarray:
         """Probabilities: the tuned classifier's for flagged frames, the base one's for the rest."""
-        planes, powers = _core.unit_planes(self.checked(frames))
+        planes, powers = _planes_and_powers(self.checked(frames))
         if scores is None or not self.has_tuned or not (flagged := scores > ATTACKED_ABOVE).any():
             logits = self.engine_for(CLASSIFIER)(planes)
         else:
@@ -203,6 +214,14 @@ class Model:
         write_model_file(path, self.manifest, self.members)
 
 
+def _planes_and_powers(frames: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A constant frame counts as silent: it is what zeros become in an unsigned format."""
+    planes, powers = _core.unit_planes(frames)
+    maybe = np.flatnonzero((frames[:, 0] == frames[:, 1]) & np.isfinite(powers))
+    powers[maybe[(frames[maybe] == frames[maybe, :1]).all(axis=1)]] = 0
+    return planes, powers
+
+
 def is_usable(powers: np.ndarray) -> np.ndarray:
     """Which frames are finite and not all zeros."""
     return np.isfinite(powers) & (powers > 0)
@@ -218,13 +237,13 @@ ModelLike = Model | PathLike
 def load_model(
     model: ModelLike = DEFAULT_MODEL,
     *,
-    engine: str = "onnx",
+    engine: str = "auto",
     device: str = "cpu",
     threads: int | None = None,
 ) -> Model:
     """A shipped model by name, or a model file by path. A `Model` is returned as it is.
 
-    `engine` is "onnx" (the fast one) or "torch"; any device but "cpu" implies Torch.
+    `engine` is "onnx", the fast one on a processor, or "torch"; "auto" goes by the `device`.
     """
     if isinstance(model, Model):
         return model

@@ -13,6 +13,7 @@ from ..signals.simulation import simulate
 from .data import RUN_FRAMES
 from .loop import logits_of
 
+_NOISE_STREAM = 1 << 22  # apart from the seeds of training and testing
 _NOISE_FRAMES_PER_PASS = 10_000
 
 
@@ -35,7 +36,10 @@ def calibrate_noise(network: Network, noise_class: int, passes: int, seed: int) 
     shortfalls = []
     for index in range(passes):
         frames = simulate(
-            NOISE, _NOISE_FRAMES_PER_PASS, seed=(seed, 0, index), frame_length=network.frame_length
+            NOISE,
+            _NOISE_FRAMES_PER_PASS,
+            seed=(seed, _NOISE_STREAM, index),
+            frame_length=network.frame_length,
         )
         logits = logits_of(network, frames)
         shortfalls.append(np.delete(logits, noise_class, 1).max(axis=1) - logits[:, noise_class])

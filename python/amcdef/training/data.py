@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
@@ -11,9 +10,6 @@ from scipy import fft
 from ..constants import FRAME_LENGTH, MAX_SIMULATED_SAMPLES, MODULATIONS, NOISE, SIMULATED_CLASSES
 from ..errors import ArgumentError, one_of, within
 from ..formats.dataset import DEFAULT_SPLIT, Dataset
-from ..formats.files import PathLike
-from ..formats.loading import load_dataset
-from ..model.model import Model
 from ..signals.profiles import profile_named
 from ..signals.simulation import Seed, SimulatedStream, generator, simulate
 
@@ -183,26 +179,14 @@ class StoredData:
     def test(self) -> Dataset:
         return self._test
 
+    def renumber(self, classes: tuple[str, ...]) -> None:
+        """Number the labels as a model with these classes does."""
+        parts = self._training, self._validation, self._test
+        self._training, self._validation, self._test = (p.renumbered(classes) for p in parts)
+        self.classes = classes
+
     def runs(self) -> list[Dataset]:
         return [self._validation[rows[:RUN_FRAMES]] for rows in self._validation.strata()]
 
     def describe(self) -> dict[str, Any]:
         return {**self._description, "classes": self.classes}
-
-
-def data_like(model: Model, path: PathLike | None, seed: int) -> TrainingData:
-    """Data of the kind that `model` learnt from, or the file at `path`.
-
-    The model's own training file is split as it was then, so its test part stays unseen.
-    """
-    recipe = model.manifest.recipe.get("data", {})
-    if path is not None:
-        whole = load_dataset(path, model.frame_length)
-        if whole.fingerprint() == recipe.get("fingerprint"):
-            chosen = model.classes, recipe["min_snr_db"], recipe["split"], recipe["seed"]
-            return StoredData(whole, Path(path).name, *chosen, recipe["per_stratum"])
-        return StoredData(model.fitted(whole), Path(path).name, seed=seed)
-    if "profile" not in recipe:
-        raise ArgumentError(f"the model {model.name} was not trained on simulation; give --data")
-    settings = recipe["profile"], model.classes, tuple(recipe["snr_db"])
-    return SimulatedData(*settings, frame_length=model.frame_length, seed=recipe["seed"] + 1 + seed)

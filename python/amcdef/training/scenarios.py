@@ -10,6 +10,8 @@ from ..formats.files import PathLike
 from ..formats.loading import load_dataset
 from .data import StoredData, generate
 
+STAND_IN = "simulated "  # and a profile: stands where a recipe names its file
+
 
 @dataclass(frozen=True)
 class Scenario:
@@ -45,6 +47,6 @@ def scenario_data(
         )
     else:
         whole = load_dataset(path, scenario.frame_length)
-    source = f"simulated {scenario.profile}" if path is None else Path(path).name
+    source = STAND_IN + scenario.profile if path is None else Path(path).name
     split = [count / total for count in scenario.per_stratum]
     return StoredData(whole, source, classes, min_snr_db, split, seed, scenario.per_stratum)
