@@ -41,6 +41,8 @@ def main(picture: str) -> None:
     deadline = time.monotonic() + LONGEST_S
     while classifier.nitems_written(0) < end and time.monotonic() < deadline:
         time.sleep(0.5)
+        if error := injector.error or classifier.error:
+            raise error
         for index in range(len(events) - 1, reports.num_messages()):
             events.append(pmt.to_python(reports.get_message(index)))
             print(events[-1], flush=True)

@@ -1,6 +1,7 @@
 """`amcdef aft`, and live adaptation."""
 
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -180,3 +181,13 @@ def test_a_model_of_a_scenario_finds_its_stand_in_again(plain):
     data = scenario_data("II", classes=plain.classes, seed=2)
     again = data_like(revised(plain, {}, recipe={"data": data.describe()}), None, 0)
     assert again.test().fingerprint() == data.test().fingerprint()
+
+
+def test_compiling_a_model_does_not_disturb_an_attack_in_another_thread(plain, labelled):
+    with ThreadPoolExecutor(1) as pool:
+        job = pool.submit(
+            lambda: [revised(plain, {"classifier": plain.network()}) for _ in range(4)]
+        )
+        while not job.done():
+            amcdef.perturb(plain, labelled.frames[:8], attack="bim")
+    assert {model.digest for model in job.result()} == {plain.digest}

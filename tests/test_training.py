@@ -203,3 +203,16 @@ def test_training_runs_on_cuda(cli, network):
         "cuda",
     )
     assert amcdef.load_model("m.amcdef").manifest.recipe["outcome"]["test_accuracy"] > 0.6
+
+
+def test_training_goes_on_from_a_model(cli, plain):
+    plain.save("first.amcdef")
+    more = "--start-from first.amcdef --snr 10:30 --frames-per-epoch 400 --epochs 1"
+    more += " --learning-rate 1e-5"
+    assert "differ" in cli("train", "second.amcdef", *more.split(), status=2)[1]
+    cli("train", "second.amcdef", *more.split(), "--classes", ",".join(plain.classes))
+    recipe = amcdef.load_model("second.amcdef").manifest.recipe
+    assert (
+        recipe["outcome"]["test_accuracy"] > 0.8
+        and recipe["started_from"]["outcome"]["epochs"] == 3
+    )

@@ -23,9 +23,10 @@ _METHODS = "none,rotation,flip,noise,mixing,adversarial,amsa"
 # What two cores can do in about an hour.
 _AMSA_PARTS = (
     f"compact:II:8:{_METHODS},ablations,sweep",
-    f"compact:I:2:{_METHODS}",
-    f"compact:III:2:{_METHODS}",
-    *(f"{name}:II:4:none,adversarial,amsa" for name in ("cnn", "lstm", "cldnn", "transformer")),
+    f"compact:I:1:{_METHODS}",
+    f"compact:III:1:{_METHODS}",
+    *(f"{name}:II:4:none,adversarial,amsa" for name in ("lstm", "cldnn")),
+    *(f"{name}:II:3:none,adversarial,amsa" for name in ("cnn", "transformer")),
 )
 
 

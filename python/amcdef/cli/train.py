@@ -59,6 +59,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
     group = parser.add_argument_group("training")
     add = group.add_argument
+    add("--start-from", metavar="MODEL", help="train this model further, not a new --network")
     add("--epochs", type=count, default=30, help="most epochs to train")
     add("--batch-size", type=count, default=512, help="frames in a step")
     add("--learning-rate", type=arguments.number, default=5e-3, help="peak learning rate")
@@ -142,6 +143,7 @@ def _augmentation(options: argparse.Namespace, classes: tuple[str, ...]) -> "Aug
 
 def run(options: argparse.Namespace) -> None:
     from ..formats.files import check_replaceable
+    from ..model.model import load_model
     from ..progress import showing_progress
     from ..training import distributed
     from ..training.classifier import train_classifier
@@ -154,10 +156,11 @@ def run(options: argparse.Namespace) -> None:
             check_replaceable(options.output, "model")
         settings = Settings(**{name: getattr(options, name) for name in Settings.__annotations__})
         data = _data(options)
+        start = load_model(options.start_from) if options.start_from else None
         augment = _augmentation(options, data.classes)
         with showing_progress() if leads else nullcontext():
             model = train_classifier(
-                data, options.network, settings, augment=augment, checkpoint=checkpoint
+                data, options.network, settings, augment=augment, start=start, checkpoint=checkpoint
             )
     if leads:
         model.save(options.output)

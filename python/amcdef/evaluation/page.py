@@ -92,7 +92,7 @@ def draw_matrix(
 ) -> Any:
     """True classes down, the model's across. Small matrices get their numbers."""
     top = float(np.abs(values).max()) or 1
-    image = axes.imshow(values, cmap="RdBu_r" if signed else "Blues", vmin=-top * signed, vmax=top)
+    image = axes.imshow(values, cmap="RdBu" if signed else "Blues", vmin=-top * signed, vmax=top)
     axes.set_xticks(range(len(columns)), columns, rotation=90, fontsize=7)
     axes.set_yticks(range(len(rows)), rows, fontsize=7)
     axes.grid(False)

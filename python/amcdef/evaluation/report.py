@@ -55,6 +55,8 @@ def _table(model: Results) -> Table:
 
     def row(threat: str, attack: str, psr: str, figures: Results) -> list[str]:
         measured = "" if attack == WORST else figures["measured_psr_db"]
+        # The worst case picks unflagged frames, so its flagged share says nothing.
+        figures = figures | {"flagged": None} if attack == WORST else figures
         rates = (percent(figures[key] and figures[key]["value"]) for key in shares)
         shown = f"{measured:.1f}" if isinstance(measured, float) else "-"
         return [threat, attack, psr, shown, _interval(figures["accuracy"]), *rates]

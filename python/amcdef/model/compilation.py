@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 import safetensors.torch
 import torch
-from torch.utils.flop_counter import FlopCounterMode
+from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils.flop_counter import flop_registry
 
 from ..errors import ArgumentError, FileError
 from ..networks import Network, build_network
@@ -55,13 +56,27 @@ def torch_engine(network: Network) -> Engine:
     return Engine(run, network.batch_on(device), network.head.out_features)
 
 
+class _FlopCounter(TorchDispatchMode):
+    """Torch's own hooks every module in the process, which breaks an attack in another thread."""
+
+    flops = 0
+
+    def __torch_dispatch__(
+        self, operator: Any, types: Any, args: Any = (), kwargs: Any = None
+    ) -> Any:
+        result = operator(*args, **kwargs or {})
+        if formula := flop_registry.get(operator.overloadpacket):
+            self.flops += formula(*args, **kwargs or {}, out_val=result)
+        return result
+
+
 def count_macs(network: Network) -> int:
     """Multiply-accumulates per frame in matrix products and convolutions."""
     shapes_only = copy.deepcopy(network).to("meta").eval()  # there an LSTM is plain products
-    with FlopCounterMode(display=False) as counter, torch.no_grad():
+    with _FlopCounter() as counter, torch.no_grad():
         iq = torch.empty(1, 2, network.frame_length, device="meta")
         shapes_only.head(shapes_only.body(shapes_only.features(iq)))
-    return counter.get_total_flops() // 2
+    return counter.flops // 2
 
 
 def export_onnx(network: Network) -> bytes:

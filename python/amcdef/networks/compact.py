@@ -2,6 +2,7 @@
 
 from typing import Any, ClassVar
 
+import torch
 from torch import Tensor, nn
 
 from ..errors import within
@@ -46,6 +47,10 @@ class Compact(Network):
         )
         self.dense = nn.Linear(wide, wide)
         self.head = nn.Linear(wide, outputs)
+
+    def batch_on(self, device: torch.device) -> int:
+        # Its operations are too small to share between Torch's threads at the usual size.
+        return super().batch_on(device) * (1 if torch.get_num_threads() == 1 else 4)
 
     def features(self, iq: Tensor) -> Tensor:
         return self.tokens(iq)

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from ..constants import NOISE
-from ..errors import within
+from ..errors import ArgumentError, within
 from ..model.compilation import new_model
 from ..model.manifest import CLASSIFIER
 from ..model.model import Model
@@ -24,9 +24,13 @@ def train_classifier(
     settings: Settings | None = None,
     *,
     augment: Augmentation | None = None,
+    start: Model | None = None,
     checkpoint: Path | None = None,
 ) -> Model:
-    """Train, calibrate on the validation part, and score the compiled engine on the test part."""
+    """Train, calibrate on the validation part, and score the compiled engine on the test part.
+
+    With `start`, that model's base classifier is trained further, whatever the `architecture`.
+    """
     settings = settings or Settings()
     within("the number of classes", len(data.classes), 2)
     recipe = {
@@ -36,6 +40,11 @@ def train_classifier(
     }
     validation = data.validation()
     network = seeded_network(settings.seed, architecture, len(data.classes), data.frame_length)
+    if start is not None:
+        if (start.classes, start.frame_length) != (data.classes, data.frame_length):
+            raise ArgumentError(f"the data's classes or frame length differ from {start.name}'s")
+        network = start.network()
+        recipe["started_from"] = start.manifest.recipe
     resumable = Checkpoint(checkpoint, [architecture, recipe])
     history = fit(network, data.epoch, validation, settings, augment=augment, checkpoint=resumable)
 

@@ -15,7 +15,10 @@ from .scenarios import SCENARIOS, STAND_IN, scenario_data
 def earlier_split(models: Sequence[Model], whole: Dataset) -> tuple[tuple[float, ...], int] | None:
     """The shares and seed with which these models, or their defences, split this data set."""
     fingerprint = whole.fingerprint()
-    recipes = [m.manifest.recipe.get(key, {}) for m in models for key in ("data", "defence_data")]
+    stages = [model.manifest.recipe for model in models]
+    for stage in stages:  # grows as it goes back through each model's history
+        stages += [stage["started_from"]] if "started_from" in stage else []
+    recipes = [stage.get(key, {}) for stage in stages for key in ("data", "defence_data")]
     splits = {
         (tuple(r["split"]), r["seed"]) for r in recipes if r.get("fingerprint") == fingerprint
     }
