@@ -31,13 +31,6 @@ parameters:
   dtype: int
   default: '0'
   hide: part
-- id: labels
-  label: Labels
-  dtype: bool
-  default: 'False'
-  options: ['False', 'True']
-  option_labels: ['No', 'Yes']
-  hide: part
 - id: channel
   label: Channel
   dtype: bool
@@ -51,7 +44,7 @@ outputs:
   dtype: complex
 - label: labels
   dtype: short
-  hide: ${ not labels }
+  optional: true
 
 asserts:
 - ${ all(name.strip() in amcdef.SIMULATED_CLASSES for name in modulations.split(',')) }
@@ -68,7 +61,6 @@ templates:
         dwell=${dwell},
         samples=${samples},
         seed=${seed},
-        labels=${labels},
         channel=${channel},
     )
   callbacks:
@@ -86,7 +78,6 @@ documentation: |-
     Dwell (samples): length of each turn.
     Length (samples): 0 never ends.
     Seed: the same seed gives the same stream.
-    Labels: adds the labels output.
     Channel: No gives the clean transmission, for an RML Channel block.
 
   Outputs

@@ -261,9 +261,7 @@ def test_the_universal_attack_goes_before_the_channel(plain):
     def accuracy_with(attack):
         graph, classifier = gr.top_block(), amcdef.amc_classifier(plain)
         graph.connect(
-            amcdef.rml_source(
-                plain.classes, dwell=6400, samples=25600, labels=False, channel=False
-            ),
+            amcdef.rml_source(plain.classes, dwell=6400, samples=25600, channel=False),
             amcdef.perturbation_injector(plain, attack, -6, continuous=True, steps=100),
             amcdef.rml_channel(25),
             amcdef.frame_slicer(),

@@ -164,7 +164,7 @@ def test_the_last_message_is_never_lost():
 def test_an_exception_ends_an_endless_flowgraph(monkeypatch, capsys):
     graph, receiver = gr.top_block(), amcdef.defended_receiver(output_format="none")
     monkeypatch.setattr(receiver.chain.classifier.model, "route", lambda *_: 1 / 0)
-    graph.connect(amcdef.rml_source(labels=False), receiver)
+    graph.connect(amcdef.rml_source(), receiver)
     run(graph)
     assert "ZeroDivisionError" in capsys.readouterr().err
 
@@ -177,7 +177,7 @@ def test_a_detector_block_needs_a_detector(plain):
 def test_messages_go_on_after_the_flowgraph_is_reconfigured():
     graph = gr.top_block()
     receiver = amcdef.defended_receiver(output_format="none", report_interval_s=0.05)
-    graph.connect(amcdef.rml_source(labels=False), blocks.throttle(8, 1e6), receiver)
+    graph.connect(amcdef.rml_source(), blocks.throttle(8, 1e6), receiver)
     messages = listen(graph, receiver, "decisions")
     graph.start()
     time.sleep(0.2)

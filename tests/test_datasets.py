@@ -108,13 +108,13 @@ def test_splits_are_stratified_and_cover_everything(seed):
 
 @given(st.integers(0, 1000), st.booleans())
 def test_overlapping_frames_never_straddle_a_split(seed, shuffle):
-    stream = np.arange(64 * 401).astype(np.complex64)
+    stream = np.arange(64 * 2001).astype(np.complex64)
     frames = np.lib.stride_tricks.sliding_window_view(stream, 128)[::64]
     frames = np.random.default_rng(seed).permutation(frames) if shuffle else frames
-    parts = Dataset(frames, np.zeros(400, int), np.zeros(400), ("A",)).split(seed=seed)
+    parts = Dataset(frames, np.zeros(2000, int), np.zeros(2000), ("A",)).split(seed=seed)
     samples = [set(part.frames.real.ravel()) for part in parts]
     assert sum(map(len, samples)) == len(set.union(*samples))
-    assert shuffle or sum(map(len, parts)) >= 394
+    assert shuffle or sum(map(len, parts)) >= 1994
 
 
 def test_scenario_two_has_the_papers_sizes():
@@ -138,11 +138,11 @@ def test_rml2018_reads_in_the_right_class_order(tmp_path):
 def test_rml2018_trains_without_being_loaded(tmp_path):
     write_hdf5(tmp_path / "gold.hdf5", 53_248, written=False)  # 21 GB, as the real one
     script = (
-        "import resource; from gnuradio.amcdef.cli import main;"
+        "from gnuradio.amcdef.cli import main;"
         "from gnuradio.amcdef.training import scenarios as s; from dataclasses import replace;"
         "s.SCENARIOS['III'] = replace(s.SCENARIOS['III'], per_stratum=(8, 8, 8));"
         "assert main('train m.amcdef --data gold.hdf5 --scenario III --epochs 1'.split()) == 0;"
-        "print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)"
+        "print(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
     )
     printed = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
     assert int(printed.split()[-1]) < 2e6

@@ -7,7 +7,10 @@ import numpy as np
 import pytest
 import torch
 from gnuradio import amcdef
+from gnuradio.amcdef.model.compilation import new_model
+from gnuradio.amcdef.networks import ARCHITECTURES
 from gnuradio.amcdef.training.data import generate, receiver_noise
+from gnuradio.amcdef.training.loop import seeded_network
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -164,3 +167,11 @@ def test_receiving_imports_neither_torch_nor_qt():
         "assert not {'torch', 'PyQt5', 'matplotlib'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True, capture_output=True)
+
+
+@pytest.mark.parametrize("architecture", ARCHITECTURES)
+def test_a_frame_of_odd_length_does_not_depend_on_its_place(architecture):
+    network = seeded_network(0, architecture, 3, 101)
+    model = new_model({"classifier": network}, classes=("A", "B", "C"), frame_length=101)
+    frames = amcdef.simulate("QAM16", 33, frame_length=101)
+    assert np.array_equal(model.route(frames)[1:], model.route(frames[1:]))

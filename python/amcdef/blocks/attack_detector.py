@@ -1,6 +1,7 @@
 import numpy as np
 import pmt
 
+from ..constants import DEFAULT_MODEL
 from ..model.alarm import Alarm
 from ..model.manifest import DETECTOR
 from ..model.model import ATTACKED_ABOVE, ModelLike, load_model
@@ -21,7 +22,7 @@ class attack_detector(Block):
 
     def __init__(
         self,
-        model: ModelLike = "paper",
+        model: ModelLike = DEFAULT_MODEL,
         window: int = 32,
         raise_at: float = 0.5,
         clear_at: float = 0.2,

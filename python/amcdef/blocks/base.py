@@ -37,8 +37,15 @@ class Block(gr.basic_block):
 
     prints_errors = True
 
-    def __init__(self, inputs: list[Any], outputs: list[Any], samples_per_item: int = 1) -> None:
-        super().__init__(type(self).__name__, inputs or None, outputs or None)
+    def __init__(
+        self,
+        inputs: list[Any],
+        outputs: list[Any],
+        samples_per_item: int = 1,
+        optional_outputs: int = 0,
+    ) -> None:
+        signature = gr.py_io_signature(len(outputs) - optional_outputs, len(outputs), outputs)
+        super().__init__(type(self).__name__, inputs or None, signature)
         self.error: BaseException | None = None
         self._finishing = False
         self._ports = len(inputs), len(outputs)

@@ -16,7 +16,7 @@ def _listed(modulations: str | Sequence[str]) -> list[str]:
 class rml_source(Block):
     """Simulates RadioML's transmitters through its channel.
 
-    Output: complex samples, and with `labels` each sample's int16 index in
+    Output: complex samples, and, if connected, each sample's int16 index in
     `amcdef.SIMULATED_CLASSES`.
 
     The `modulations` take turns of `dwell` samples. The stream ends after `samples`, or never if
@@ -31,14 +31,13 @@ class rml_source(Block):
         seed: int = 0,
         dwell: int = 1 << 16,
         samples: int = 0,
-        labels: bool = True,
         channel: bool = True,
     ) -> None:
         within("the number of samples", samples, 0)
         self._stream = SimulatedStream(
             _listed(modulations), snr_db, dwell=dwell, profile=profile, seed=seed, channel=channel
         )
-        super().__init__([], [np.complex64, *[np.int16] * labels])
+        super().__init__([], [np.complex64, np.int16], optional_outputs=1)
         self._left = samples or float("inf")
         self._lock = threading.Lock()
 

@@ -1,6 +1,7 @@
 import numpy as np
 import pmt
 
+from ..constants import DEFAULT_MODEL
 from ..errors import within
 from ..model.model import ModelLike, load_model
 from .base import BUFFER_SAMPLES, PRODUCED, Block, Items, frames_of
@@ -18,7 +19,11 @@ class shapley_pruner(Block):
     """
 
     def __init__(
-        self, model: ModelLike = "paper", explain_every: int = 0, samples: int = 64, seed: int = 0
+        self,
+        model: ModelLike = DEFAULT_MODEL,
+        explain_every: int = 0,
+        samples: int = 64,
+        seed: int = 0,
     ) -> None:
         within("explain_every", explain_every, 0)
         self.model = load_model(model)

@@ -8,8 +8,19 @@ from torch import Tensor
 _TINY = 1e-30
 
 
+def aligned(rows: Tensor) -> Tensor:
+    """(N, K) with zeros added up to a multiple of 16 columns, before it is summed along them.
+
+    ONNX Runtime orders a sum by its row's address, so a frame's last bits would otherwise depend
+    on its place in the batch.
+    """
+    missing = -int(rows.shape[1]) % 16
+    return torch.nn.functional.pad(rows, (0, missing)) if missing else rows
+
+
 def unit_power(iq: Tensor) -> Tensor:
-    power = (iq * iq).flatten(1).mean(dim=1) * 2
+    squares = aligned((iq * iq).flatten(1))
+    power = squares.mean(dim=1) * (int(squares.shape[1]) / int(iq.shape[2]))
     return iq * torch.rsqrt(power + _TINY)[:, None, None]
 
 

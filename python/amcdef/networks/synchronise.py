@@ -9,7 +9,7 @@ from torch.nn.functional import pad
 
 from ..signals.modulators import SAMPLES_PER_SYMBOL as SYMBOL
 from ..signals.modulators import root_raised_cosine
-from .features import angle, unit_power
+from .features import aligned, angle, unit_power
 
 _SPAN = 5  # symbols under the matched filter
 _KEPT = 2 * SYMBOL  # raw samples around each symbol
@@ -60,8 +60,8 @@ class SymbolTokens(nn.Module):
         # The fourth power removes the data from every square constellation.
         i, q = symbols.reshape(count, 2, tokens).unbind(dim=1)
         real, imaginary = i * i - q * q, 2 * i * q
-        fourth_real = (real * real - imaginary * imaginary).sum(dim=1)
-        phase = angle((2 * real * imaginary).sum(dim=1), fourth_real) / 4
+        fourth_real = aligned(real * real - imaginary * imaginary).sum(dim=1)
+        phase = angle(aligned(2 * real * imaginary).sum(dim=1), fourth_real) / 4
         cos, sin = torch.cos(phase), torch.sin(phase)
         turn = torch.stack([cos, sin, -sin, cos], dim=1).reshape(count, 2, 2)
         turned = turn @ torch.cat([raw, symbols], dim=2).reshape(count, 2, -1)
