@@ -62,6 +62,7 @@ def test_paper_catches_and_survives_static_pgd(paper, genuine):
 
 
 def test_rml_resists_adaptive_pgd(rml, genuine):
+    """The quick default attack; the model card's worst case is stronger."""
     data = genuine[::3]
     assert rml.accuracy(data.with_frames(amcdef.perturb(rml, data.frames, data.names))) >= 0.6
 
