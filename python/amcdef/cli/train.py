@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 _SIMULATION_ONLY = ("profile", "snr", "frames_per_epoch")
 _FILE_ONLY = ("min_snr", "split")
-_USUAL_SNRS = {"rml": (-6.0, 40.0), "rml2016": (-10.0, 18.0)}
+_USUAL_SNRS = {"rml2016": (-10.0, 18.0)}
 
 
 def _by_class(text: str) -> dict[str, float]:
@@ -74,6 +74,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--augment", default="none", help="amsa, adversarial, mixing, rotation, flip, noise or none"
     )
     add("--psr", dest="psr_db", type=number, help="dB of the attack or the noise (default: -15)")
+    add("--augment-from", dest="augment_from_db", type=number, metavar="DB", help="lowest SNR")
     add("--steps", type=count, help="PGD steps (default: 3)")
     add(
         "--adversarial-share",
@@ -115,7 +116,7 @@ def _data(options: argparse.Namespace) -> "TrainingData":
         profile,
         # In rml2016, AM-SSB is noise already.
         options.classes or (MODULATIONS if profile == "rml2016" else SIMULATED_CLASSES),
-        options.snr or _USUAL_SNRS.get(profile, (0, 0)),
+        options.snr or _USUAL_SNRS.get(profile, SimulatedData.snr_db),
         options.frames_per_epoch or SimulatedData.frames_per_epoch,
         options.frame_length or FRAME_LENGTH,
         options.seed,

@@ -17,7 +17,15 @@ class Decision(NamedTuple):
     frames: int
     flagged_share: float | None  # of the frames, by the detector
     time_s: float | None  # None without a sample rate
-    frequency_hz: float | None  # None without an rx_freq tag
+    frequency_hz: float | None  # rx_freq plus the tuner's offset, or whichever of them is known
+    best_labels: tuple[tuple[str, float], ...] = ()  # a segment's three likeliest, with chances
+    # The tuner's estimates, or None. Those in Hz also need a sample rate.
+    snr_db: float | None = None  # within the signal's bandwidth
+    bandwidth_hz: float | None = None
+    symbol_rate_hz: float | None = None
+    center_over_sample_rate: float | None = None
+    bandwidth_over_sample_rate: float | None = None
+    samples_per_symbol: float | None = None
 
 
 _quoted = cache(json.dumps)

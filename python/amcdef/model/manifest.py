@@ -27,6 +27,7 @@ class Manifest:
     detector_threshold: float = 0.0  # on the detector's logit
     frame_correlation: float = 0.25  # of neighbouring frames' evidence; see fusion.py
     recipe: dict[str, Any] = field(default_factory=dict)
+    tuner: bool = False  # whether recordings and radios go through the tuner by default
 
     def __post_init__(self) -> None:
         within("the number of classes", len(self.classes), 2, MAX_CLASSES)

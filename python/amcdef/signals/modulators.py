@@ -7,6 +7,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from .channel import SAMPLE_RATE
 from .speech import Loudness, speech
+from .symbols import BLOCK, data_blocks
 
 Blocks = Iterator[np.ndarray]
 
@@ -16,7 +17,6 @@ GFSK_BT = 0.35
 GFSK_RADIANS_PER_SAMPLE = 0.1
 CPFSK_INDEX = 0.5
 FM_PEAK_DEVIATION_HZ = 75e3
-_SYMBOLS_PER_BLOCK = 2048
 _PULSE_SYMBOLS = 16
 
 
@@ -51,14 +51,16 @@ def root_raised_cosine() -> np.ndarray:
     return pulse * np.sqrt(SAMPLES_PER_SYMBOL / np.sum(pulse**2))
 
 
-def _shaped(rng: np.random.Generator, alphabet: np.ndarray, pulse: np.ndarray) -> Blocks:
+def _shaped(
+    rng: np.random.Generator, alphabet: np.ndarray, pulse: np.ndarray, text_share: float = 0
+) -> Blocks:
     """Random symbols through a polyphase pulse filter."""
     phases = np.ascontiguousarray(pulse.reshape(-1, SAMPLES_PER_SYMBOL)[::-1], alphabet.dtype)
     symbols = rng.choice(alphabet, len(phases) - 1)
-    while True:
-        symbols = np.concatenate([symbols, rng.choice(alphabet, _SYMBOLS_PER_BLOCK)])
+    for indices in data_blocks(rng, len(alphabet), text_share):
+        symbols = np.concatenate([symbols, alphabet[indices]])
         yield (np.ascontiguousarray(sliding_window_view(symbols, len(phases))) @ phases).ravel()
-        symbols = symbols[_SYMBOLS_PER_BLOCK:]
+        symbols = symbols[BLOCK:]
 
 
 def _frequency_modulated(radians_per_sample: Blocks) -> Blocks:
@@ -72,9 +74,9 @@ def _frequency_modulated(radians_per_sample: Blocks) -> Blocks:
         yield samples
 
 
-def linear(rng: np.random.Generator, modulation: str) -> Blocks:
+def linear(rng: np.random.Generator, modulation: str, text_share: float = 0) -> Blocks:
     alphabet = CONSTELLATIONS[modulation] / np.sqrt(constellation_power(modulation))
-    return _shaped(rng, alphabet.astype(np.complex64), root_raised_cosine())
+    return _shaped(rng, alphabet.astype(np.complex64), root_raised_cosine(), text_share)
 
 
 def cpfsk(rng: np.random.Generator) -> Blocks:
@@ -109,4 +111,4 @@ def am_ssb(rng: np.random.Generator) -> Blocks:
 
 def silence() -> Blocks:
     while True:
-        yield np.zeros(_SYMBOLS_PER_BLOCK * SAMPLES_PER_SYMBOL, np.complex64)
+        yield np.zeros(BLOCK * SAMPLES_PER_SYMBOL, np.complex64)

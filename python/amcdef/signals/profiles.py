@@ -1,6 +1,6 @@
 """What each simulation profile transmits, through which channel, and what its SNR means."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -22,6 +22,7 @@ class Profile:
     # How long a transmission lasts, in samples, before its channel starts afresh.
     usual_duration: int
     durations: dict[str, int] = field(default_factory=dict)
+    text_share: float = 0.0  # of a constellation's symbols, which are otherwise scrambled
 
     @property
     def errata(self) -> bool:
@@ -40,7 +41,8 @@ class Profile:
         one_of("modulation", modulation, SIMULATED_CLASSES)
         if modulation in modulators.CONSTELLATIONS:
             gain = np.sqrt(modulators.constellation_power(modulation)) if self.errata else 1
-            return (np.float32(gain) * block for block in modulators.linear(rng, modulation))
+            blocks = modulators.linear(rng, modulation, self.text_share)
+            return (np.float32(gain) * block for block in blocks)
         if modulation == NOISE or (modulation == "AM-SSB" and self.errata):
             return modulators.silence()
         if modulation == "AM-DSB":
@@ -78,6 +80,8 @@ PROFILES = {
         },
     ),
 }
+# RadioML's transmitters send plain text, in which some symbols are far commoner than others.
+PROFILES["rml-text"] = replace(PROFILES["rml"], text_share=0.5)
 
 
 def profile_named(name: str) -> Profile:

@@ -41,6 +41,7 @@ class Settings:
     precision: str = "auto"
     device: str = "cpu"
     seed: int = 0
+    augment_from_db: float | None = None  # frames of lower SNR are learnt as they are
 
     def __post_init__(self) -> None:
         within("the number of epochs", self.epochs, 1)
@@ -101,6 +102,20 @@ def _rate_factor(done: float) -> float:
     return min(0.02 + 40 * done, 1, 1.5 * (1 - done))
 
 
+def _augmented(
+    augment: Augmentation,
+    network: Network,
+    iq: Tensor,
+    targets: Tensor,
+    chosen: np.ndarray,
+    done: float,
+) -> tuple[Tensor, Tensor]:
+    if not chosen.any():
+        return iq, targets
+    new_iq, new_targets = augment(network, iq[chosen], targets[chosen], done)
+    return torch.cat([new_iq, iq[~chosen]]), torch.cat([new_targets, targets[~chosen]])
+
+
 def _train_epoch(
     network: Network,
     replica: torch.nn.Module,
@@ -117,6 +132,7 @@ def _train_epoch(
     # Even batches: batch norm cannot learn from a last one of a single frame.
     batches = np.array_split(rng.permutation(len(data)), max(1, len(data) // settings.batch_size))
     total, bfloat16 = torch.zeros((), device=device), settings.uses_bfloat16()
+    least_db = settings.augment_from_db
     network.train()
     for step, rows in enumerate(map(distributed.own_share, batches)):
         done = (epoch + step / len(batches)) / settings.epochs
@@ -125,7 +141,10 @@ def _train_epoch(
         targets = one_hot(labels, len(data.classes)).float()
         with torch.autocast(device.type, torch.bfloat16, bfloat16, cache_enabled=False):
             if augment is not None:
-                iq, targets = augment(network, iq, targets, done)
+                chosen = (
+                    np.ones(len(rows), bool) if least_db is None else data.snr_db[rows] >= least_db
+                )
+                iq, targets = _augmented(augment, network, iq, targets, chosen, done)
             loss = cross_entropy(_two_columns(replica(iq)), targets)
         network.zero_grad()
         loss.backward()
