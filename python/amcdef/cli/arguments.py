@@ -70,7 +70,7 @@ def add_profile(parser: argparse._ActionsContainer, default: str | None = "rml")
     parser.add_argument(
         "--profile",
         default=default,
-        help="what to simulate: rml, or rml2016 for RML2016.10a with its errata",
+        help="what to simulate: rml, rml-text, rml2016 (with its errata) or air (real radios)",
     )
 
 

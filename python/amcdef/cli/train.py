@@ -12,7 +12,7 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..constants import FRAME_LENGTH, MODULATIONS, SCARCE_DATA_SHARE, SIMULATED_CLASSES
+from ..constants import FRAME_LENGTH, MODULATIONS, SCARCE_DATA_SHARE
 from ..errors import ArgumentError
 from . import arguments
 
@@ -42,7 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--classes",
         type=arguments.names,
-        help="comma-separated; if not given, all that the data has, and noise for the profile rml",
+        help="comma-separated; if not given, all that the data has, and the profile's noise",
     )
 
     group = parser.add_argument_group("simulated data, used unless --data is given")
@@ -91,6 +91,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def _data(options: argparse.Namespace) -> "TrainingData":
     from ..formats.dataset import DEFAULT_SPLIT
     from ..formats.loading import load_dataset
+    from ..signals.profiles import profile_named
     from ..training.data import SimulatedData, StoredData
     from ..training.scenarios import scenario_data
 
@@ -115,7 +116,8 @@ def _data(options: argparse.Namespace) -> "TrainingData":
     return SimulatedData(
         profile,
         # In rml2016, AM-SSB is noise already.
-        options.classes or (MODULATIONS if profile == "rml2016" else SIMULATED_CLASSES),
+        options.classes
+        or (MODULATIONS if profile == "rml2016" else profile_named(profile).classes),
         options.snr or _USUAL_SNRS.get(profile, SimulatedData.snr_db),
         options.frames_per_epoch or SimulatedData.frames_per_epoch,
         options.frame_length or FRAME_LENGTH,

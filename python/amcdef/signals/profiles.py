@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from ..constants import NOISE, SIMULATED_CLASSES
+from ..constants import NOISE, SIMULATED_CLASSES, UNKNOWN
 from ..errors import one_of, within
 from . import modulators
 from .channel import SAMPLE_RATE, SIGNAL_BAND, ChannelModel
@@ -23,6 +23,11 @@ class Profile:
     usual_duration: int
     durations: dict[str, int] = field(default_factory=dict)
     text_share: float = 0.0  # of a constellation's symbols, which are otherwise scrambled
+    tuned: bool = False  # `signals.air` makes its signals, as the tuner would deliver them
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return (*SIMULATED_CLASSES, UNKNOWN) if self.tuned else SIMULATED_CLASSES
 
     @property
     def errata(self) -> bool:
@@ -38,7 +43,6 @@ class Profile:
         return 10.0 ** (-np.asarray(snr_db, np.float64) / (10 if self.errata else 20))
 
     def transmitter(self, modulation: str, rng: np.random.Generator) -> modulators.Blocks:
-        one_of("modulation", modulation, SIMULATED_CLASSES)
         if modulation in modulators.CONSTELLATIONS:
             gain = np.sqrt(modulators.constellation_power(modulation)) if self.errata else 1
             blocks = modulators.linear(rng, modulation, self.text_share)
@@ -82,6 +86,7 @@ PROFILES = {
 }
 # RadioML's transmitters send plain text, in which some symbols are far commoner than others.
 PROFILES["rml-text"] = replace(PROFILES["rml"], text_share=0.5)
+PROFILES["air"] = replace(PROFILES["rml"], usual_duration=1 << 16, tuned=True)
 
 
 def profile_named(name: str) -> Profile:

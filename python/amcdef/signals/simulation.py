@@ -10,9 +10,11 @@ from ..constants import (
     MAX_FRAME_LENGTH,
     MAX_SIMULATED_SAMPLES,
     MIN_FRAME_LENGTH,
+    NO_LABEL,
     SIMULATED_CLASSES,
 )
 from ..errors import ArgumentError, one_of, within
+from . import air
 from .modulators import SAMPLES_PER_SYMBOL, Blocks
 from .profiles import Profile, band_of, profile_named
 
@@ -61,18 +63,23 @@ def simulate(
     band. In the profile `rml2016` it is RadioML's label instead. `modulation` may be "noise".
     """
     chosen = profile_named(profile)
-    one_of("modulation", modulation, SIMULATED_CLASSES)
+    one_of("modulation", modulation, chosen.classes)
     within("the frame length", frame_length, MIN_FRAME_LENGTH, MAX_FRAME_LENGTH)
     within("the number of frames", count, 0, MAX_SIMULATED_SAMPLES // frame_length)
     if np.shape(snr_db) not in ((), (count,)):
         raise ArgumentError(f"give one SNR, or one for each of the {count} frames")
     noise = np.broadcast_to(chosen.noise_amplitude(snr_db), count)
-    rng = generator(seed, SIMULATED_CLASSES.index(modulation))
+    rng = generator(seed, chosen.classes.index(modulation))
+    frames = np.empty((count, frame_length), np.complex64)
+    if chosen.tuned:
+        per_pass = max(1, _SAMPLES_PER_PASS // 4 // frame_length)
+        for rows in (slice(first, first + per_pass) for first in range(0, count, per_pass)):
+            frames[rows] = air.bursts(modulation, rng, frame_length, noise[rows])
+        return frames
     reader = _Reader(chosen.transmitter(modulation, rng))
 
     width = _WARM_UP + frame_length + 2 + frame_length // 1024  # a fast clock uses more input
     stride = -(-width // SAMPLES_PER_SYMBOL) * SAMPLES_PER_SYMBOL + SAMPLES_PER_SYMBOL
-    frames = np.empty((count, frame_length), np.complex64)
     per_pass = _SAMPLES_PER_PASS // stride
     for first in range(0, count, per_pass):
         rows = slice(first, min(first + per_pass, count))
@@ -118,7 +125,7 @@ class SimulatedStream:
         if not modulations:
             raise ArgumentError("name at least one modulation")
         for modulation in modulations:
-            one_of("modulation", modulation, SIMULATED_CLASSES)
+            one_of("modulation", modulation, self._profile.classes)
         self._transmissions = self._schedule(list(modulations))
         self._left = 0
 
@@ -129,7 +136,8 @@ class SimulatedStream:
         while done < count:
             if not self._left:
                 modulation, self._left = next(self._transmissions)
-                self._label = SIMULATED_CLASSES.index(modulation)
+                known = modulation in SIMULATED_CLASSES
+                self._label = SIMULATED_CLASSES.index(modulation) if known else NO_LABEL
                 self._reader = _Reader(self._received(modulation))
                 self._reader.read(_WARM_UP)
             size = min(count - done, self._left)
@@ -147,6 +155,13 @@ class SimulatedStream:
 
     def _received(self, modulation: str) -> Blocks:
         rng = generator(int(self._rng.integers(2**63)))
+        if self._profile.tuned:
+            count = self._left + _WARM_UP
+            if self._through_channel:
+                yield air.bursts(modulation, rng, count, np.array([self._noise_amplitude]))[0]
+            else:
+                yield air.transmission(modulation, rng, count).samples
+            return
         channel = self._profile.channel.draw(rng, np.zeros(1), 0, band_of(modulation)).channel(0)
         blocks = self._profile.transmitter(modulation, rng)
         for block in chain([next(blocks)[rng.integers(SAMPLES_PER_SYMBOL) :]], blocks):

@@ -10,9 +10,10 @@ from ..errors import ArgumentError, within
 from ..model.compilation import new_model
 from ..model.manifest import CLASSIFIER
 from ..model.model import Model
+from ..signals.profiles import profile_named
 from .calibration import calibrate_correlation, calibrate_noise, calibrate_temperature
 from .checkpoint import Checkpoint
-from .data import TrainingData
+from .data import SimulatedData, TrainingData
 from .loop import Augmentation, Settings, fit, seeded_network
 
 _MAX_NOISE_PASSES = 100
@@ -59,6 +60,7 @@ def train_classifier(
         frame_length=data.frame_length,
         frame_correlation=calibrate_correlation(network, data.runs()),
         recipe={**recipe, "outcome": outcome},
+        tuner=isinstance(data, SimulatedData) and profile_named(data.profile).tuned,
     )
     outcome["test_accuracy"] = model.accuracy(data.test())
     return model

@@ -7,7 +7,7 @@ from typing import Any, Protocol
 import numpy as np
 from scipy import fft
 
-from ..constants import FRAME_LENGTH, MAX_SIMULATED_SAMPLES, MODULATIONS, NOISE, SIMULATED_CLASSES
+from ..constants import FRAME_LENGTH, MAX_SIMULATED_SAMPLES, MODULATIONS, NOISE
 from ..errors import ArgumentError, one_of, within
 from ..formats.dataset import DEFAULT_SPLIT, Dataset
 from ..signals.profiles import profile_named
@@ -54,9 +54,9 @@ def generate(
     return _simulated(classes, snr_db, profile, seed, frame_length)
 
 
-def _check_classes(classes: Sequence[str]) -> None:
+def _check_classes(classes: Sequence[str], profile: str) -> None:
     for name in classes:
-        one_of("modulation", name, SIMULATED_CLASSES)
+        one_of("modulation", name, profile_named(profile).classes)
     if len(set(classes)) < len(classes):
         raise ArgumentError("name each class only once")
 
@@ -64,7 +64,7 @@ def _check_classes(classes: Sequence[str]) -> None:
 def _simulated(
     classes: Sequence[str], snr_db: np.ndarray, profile: str, seed: Seed, length: int
 ) -> Dataset:
-    _check_classes(classes)
+    _check_classes(classes, profile)
     frames = np.empty((*snr_db.shape, length), np.complex64)
     for rows, name, snrs in zip(frames, classes, snr_db, strict=True):
         rows[:] = simulate(name, len(snrs), snrs, profile=profile, seed=seed, frame_length=length)
@@ -98,7 +98,7 @@ class SimulatedData:
     seed: int = 0
 
     def __post_init__(self) -> None:
-        _check_classes(self.classes)
+        _check_classes(self.classes, self.profile)
         profile_named(self.profile).noise_amplitude(np.array(self.snr_db))
         within("the highest SNR", self.snr_db[1], self.snr_db[0])
         limit = MAX_SIMULATED_SAMPLES // max(self.frame_length, 1)
@@ -119,7 +119,8 @@ class SimulatedData:
         for index in range(max(len(self.classes), self._held_out() // 8)):
             label, snr_db = index % len(self.classes), rng.uniform(*self.snr_db)
             seed = (self.seed, _RUNS, index)
-            stream = SimulatedStream([self.classes[label]], snr_db, profile=self.profile, seed=seed)
+            names = [self.classes[label]] * 2  # as two turns, each is no longer than is read
+            stream = SimulatedStream(names, snr_db, dwell=size, profile=self.profile, seed=seed)
             frames = stream.read(size)[0].reshape(RUN_FRAMES, -1)
             same = np.ones(RUN_FRAMES, int)
             runs.append(Dataset(frames, label * same, snr_db * same, self.classes))
@@ -135,7 +136,7 @@ class SimulatedData:
         seed, shape = (self.seed, *stream), (len(self.classes), count // len(self.classes))
         snr_db = generator(seed).uniform(*self.snr_db, shape).astype(np.float32)
         data = _simulated(self.classes, snr_db, self.profile, seed, self.frame_length)
-        if NOISE in self.classes:
+        if NOISE in self.classes and not profile_named(self.profile).tuned:
             data.frames[data.names == NOISE] = receiver_noise(shape[1], self.frame_length, seed)
         return data
 
