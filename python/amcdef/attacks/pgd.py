@@ -24,7 +24,7 @@ class _Steepest:
     ) -> Tensor:
         size = self.attack.step_size
         if size is None:  # wide steps explore and narrow ones settle, at any number of steps
-            size = 1 - index / self.attack.steps
+            size = 2 * (1 - index / self.attack.steps)  # the first crosses the whole budget
         return delta + size * budget.steepest(gradient)
 
 
