@@ -1,6 +1,11 @@
-pybind11_add_module(_core bindings.cc channel.cc fading.cc frames.cc smoother.cc)
-target_compile_features(_core PRIVATE cxx_std_17)
-# No fused multiply-add: a seed then gives the same samples with and without AVX2.
-target_compile_options(_core PRIVATE -O3 -Wall -Wextra -ffp-contract=off -fno-math-errno
-                                     $<$<CXX_COMPILER_ID:GNU>:-fcx-limited-range>)
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+# No fused multiply-add: every processor then gives the same samples and the same logits.
+add_compile_options(-O3 -Wall -Wextra -ffp-contract=off -fno-math-errno
+                    $<$<CXX_COMPILER_ID:GNU>:-fcx-limited-range>)
+
+add_subdirectory(engine)
+pybind11_add_module(_core bindings.cc engine_bindings.cc channel.cc fading.cc frames.cc smoother.cc)
+target_link_libraries(_core PRIVATE engine)
 install(TARGETS _core DESTINATION ${PACKAGE_DIR})

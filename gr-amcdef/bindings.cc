@@ -1,25 +1,15 @@
 // Arrays in, arrays out. Every size is checked here, and the GIL is released for the work.
+#include "bindings.h"
+
 #include "channel.h"
 #include "frames.h"
 #include "smoother.h"
 
 #include <pybind11/complex.h>
-#include <pybind11/numpy.h>
-#include <pybind11/stl.h>
 
-namespace py = pybind11;
 using namespace amcdef;
 
 namespace {
-
-template <typename T>
-using Array = py::array_t<T, py::array::c_style | py::array::forcecast>;
-
-void require(bool condition, const char* message)
-{
-    if (!condition)
-        throw py::value_error(message);
-}
 
 // Runs `fill` without the GIL, and hands its vector to NumPy without a copy.
 template <typename T, typename Fill>
@@ -138,6 +128,7 @@ py::tuple unit_planes(const Array<Sample>& frames)
 
 PYBIND11_MODULE(_core, module)
 {
+    bind_engine(module);
     module.attr("TAPS") = TAPS;
     module.def("frame_powers", frame_powers);
     module.def("unit_planes", unit_planes);

@@ -52,6 +52,7 @@ def test_figures_are_those_of_the_deployed_engine(plain, labelled):
 
 
 def test_masked_gradients_are_flagged_and_bypassed(plain, labelled, monkeypatch):
+    plain = Model(plain.manifest, plain.members, engine="onnx")  # its gradients are Torch's
     features = Compact.features
     monkeypatch.setattr(Compact, "features", lambda self, iq: features(self, iq.detach() + 0 * iq))
     monkeypatch.setattr(

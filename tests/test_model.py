@@ -73,8 +73,9 @@ def test_noise_never_gets_a_modulation(rml):
 
 
 @pytest.mark.parametrize("name", ["rml", "paper"])
-def test_engines_and_torch_module_agree(name, mixed):
-    fast, slow = (amcdef.load_model(name, engine=engine) for engine in ("onnx", "torch"))
+@pytest.mark.parametrize("fast_engine", ["int8", "onnx"])
+def test_engines_and_torch_module_agree(name, fast_engine, mixed):
+    fast, slow = (amcdef.load_model(name, engine=engine) for engine in (fast_engine, "torch"))
     result, reference = fast.classify(mixed), slow.classify(mixed)
     assert np.mean(result.labels == reference.labels) >= 0.99
     assert np.mean(result.attacked == reference.attacked) >= 0.99
@@ -82,7 +83,7 @@ def test_engines_and_torch_module_agree(name, mixed):
     assert differentiable == pytest.approx(reference.probabilities, abs=1e-3)
 
 
-@given(st.sampled_from(["rml", "paper"]), st.sampled_from(["onnx", "torch"]), st.data())
+@given(st.sampled_from(["rml", "paper"]), st.sampled_from(["int8", "onnx", "torch"]), st.data())
 def test_a_frame_does_not_depend_on_its_batch(mixed, name, engine, data):
     model = amcdef.load_model(name, engine=engine)
     rows = data.draw(st.lists(st.integers(0, 39), min_size=1, max_size=20))
@@ -92,7 +93,7 @@ def test_a_frame_does_not_depend_on_its_batch(mixed, name, engine, data):
 
 
 def test_flagged_frames_go_pruned_to_the_tuned_classifier(paper, mixed):
-    result = paper.classify(mixed)
+    result = amcdef.load_model("paper", engine="onnx").classify(mixed)
     assert 0.3 < result.attacked.mean() < 0.7
     tuned = paper.network("tuned")(planes(np.delete(mixed, paper.mask, axis=1)))
     expected = np.where(
@@ -140,7 +141,8 @@ def test_a_saved_model_is_the_same_model(paper, tmp_path):
 )
 def test_a_manifest_that_cannot_be_right_is_refused(paper, mixed, tmp_path, changes, message):
     with pytest.raises(amcdef.AmcdefError, match=message):
-        amcdef.load_model(rewritten(paper, tmp_path / "m.amcdef", **changes)).classify(mixed)
+        path = rewritten(paper, tmp_path / "m.amcdef", **changes)
+        amcdef.load_model(path, engine="onnx").classify(mixed)
 
 
 @given(st.floats(0, 1, exclude_max=True), st.booleans())

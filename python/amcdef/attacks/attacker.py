@@ -11,6 +11,8 @@ from torch import Tensor
 from .. import _core, progress
 from ..errors import ArgumentError
 from ..formats.dataset import class_indices
+from ..model.decision import Decision
+from ..model.deployed import deployed_module
 from ..model.model import Model, ModelLike, is_usable, load_model
 from ..networks.features import amplitude_phase, from_amplitude_phase
 from ..signals.simulation import generator
@@ -24,6 +26,7 @@ from .universal import Air, train_universal
 
 Labels = str | Sequence[str] | np.ndarray | None
 Victim = Callable[[Tensor], Tensor]
+Pair = tuple[Victim, Victim | None]  # a victim and its witness
 
 # With the whole decision fooled 7 to 1, more steps on that frame gain nothing.
 _ADAPTIVE_STOP_MARGIN = 2.0
@@ -41,6 +44,20 @@ def label_numbers(labels: Labels, count: int, classes: Sequence[str]) -> np.ndar
     names, inverse = np.unique(np.asarray(labels, str), return_inverse=True)
     indices = class_indices(names.tolist(), classes, np.flatnonzero(names != ""))
     return np.broadcast_to(indices[inverse], count)
+
+
+def _modules(model: Model, attack: Attack, defended: bool) -> tuple[Decision, Decision | None]:
+    """What gives the gradients, and what else must be fooled.
+
+    The textbook attacks take their fixed steps on the float network. A search that keeps its
+    best try runs on the deployed engine. C&W stops at so thin a margin that fooling one of the
+    two says little about the other, so it must fool both.
+    """
+    if model.engine == "int8" and attack.name == "cw":
+        return model.torch_module(defended), deployed_module(model, defended)
+    if model.engine == "int8" and attack.keep_best:
+        return deployed_module(model, defended), None
+    return model.torch_module(defended), None
 
 
 class Attacker:
@@ -67,7 +84,7 @@ class Attacker:
             attack = replace(attack, stop_margin=_ADAPTIVE_STOP_MARGIN)
         self.attack, self.threat, self.seed = attack, threat, seed
         self.waveform: Tensor | None = None
-        self._module = self.known.torch_module(defended=threat != "static")
+        self._module, self._witness = _modules(self.known, attack, defended=threat != "static")
         self._device = self._module.kept.device
         air = threat == "over-the-air" and attack.name == "universal"
         self._air = Air(generator(seed, _AIR), model.frame_length, self._device) if air else None
@@ -155,7 +172,7 @@ class Attacker:
         if self.attack.name == "fgsm":  # the authors scale its step by each channel's range
             spread = features.amax(dim=2, keepdim=True) - features.amin(dim=2, keepdim=True)
             budget = replace(budget, radius=budget.radius * spread)
-        victims = [_through_amplitude_phase(victim) for victim in self._victims()]
+        victims = [(_from_features(a), b and _from_features(b)) for a, b in self._victims()]
         delta = self._search(replace(problem, inputs=features, budget=budget), victims, uniform)
         return from_amplitude_phase(features + delta) - from_amplitude_phase(features)
 
@@ -166,14 +183,15 @@ class Attacker:
             return self.waveform.expand_as(problem.inputs)
         return self._air.deliver(self.waveform, uniform(0)[:, 0, :3])
 
-    def _victims(self) -> list[Victim]:
+    def _victims(self) -> list[Pair]:
         """What to fool, in order of preference."""
         if self.attack.name == "square":
-            return [self._deployed]
+            return [(self._deployed, None)]
         judges_success = self.attack.keep_best or self.attack.name == "cw"
+        module, witness = self._module, self._witness
         if self.threat != "static" and self.known.has_detector and judges_success:
-            return [self._module.unflagged, self._module]
-        return [self._module]
+            return [(module.unflagged, witness and witness.unflagged), (module, witness)]
+        return [(module, witness)]
 
     def _deployed(self, iq: Tensor) -> Tensor:
         frames = as_complex(iq).cpu().numpy()
@@ -181,20 +199,20 @@ class Attacker:
         found = self.known.route(frames) if static else self.known.classify(frames).probabilities
         return torch.from_numpy(np.log(found + 1e-38)).to(iq.device)
 
-    def _search(self, problem: Problem, victims: list[Victim], uniform: Uniform) -> Tensor:
+    def _search(self, problem: Problem, victims: list[Pair], uniform: Uniform) -> Tensor:
         methods = {"cw": carlini_wagner, "square": square_search}
         method = methods.get(self.attack.name, projected_gradient)
         best = Found.nothing(problem.inputs)
-        for victim in victims:
+        for victim, witness in victims:
             rows = torch.nonzero(best.margin <= 0)[:, 0]
             if len(rows):
-                part = replace(problem[rows], victim=victim)
+                part = replace(problem[rows], victim=victim, witness=witness)
                 found = method(part, self.attack, lambda stream, rows=rows: uniform(stream)[rows])  # type: ignore[misc]
                 best.delta[rows], best.margin[rows] = found.delta, found.margin
         return best.delta
 
 
-def _through_amplitude_phase(victim: Victim) -> Victim:
+def _from_features(victim: Victim) -> Victim:
     return lambda features: victim(from_amplitude_phase(features))
 
 

@@ -10,6 +10,9 @@ from torch import Tensor
 
 from .budget import Budget
 
+# Rescaling a frame changes its last bits, which can move an int8 logit by about this much.
+_WITNESS_ALLOWANCE = 0.05
+
 
 def _split(logits: Tensor, wanted: Tensor) -> tuple[Tensor, Tensor]:
     # Columns past the classes, such as "flagged", are never wanted.
@@ -41,17 +44,24 @@ class Problem:
     wanted: Tensor
     budget: Budget
     batch: int
+    witness: Callable[[Tensor], Tensor] | None = None  # a second victim, whose margin also counts
 
     def __getitem__(self, rows: Tensor) -> "Problem":
         return replace(
             self, inputs=self.inputs[rows], wanted=self.wanted[rows], budget=self.budget[rows]
         )
 
-    def logits(self, delta: Tensor) -> Tensor:
+    def margins(self, delta: Tensor) -> Tensor:
         with torch.no_grad():
-            return torch.cat(
-                [self.victim(part) for part in (self.inputs + delta).split(self.batch)]
-            )
+            logits = [self.victim(part) for part in (self.inputs + delta).split(self.batch)]
+        return self._witnessed(delta, margin(torch.cat(logits), self.wanted))
+
+    def _witnessed(self, delta: Tensor, margins: Tensor) -> Tensor:
+        rows = torch.nonzero(margins > 0)[:, 0]
+        if self.witness is not None and len(rows):
+            seen = margin(self.witness(self.inputs[rows] + delta[rows]), self.wanted[rows])
+            margins[rows] = torch.minimum(margins[rows], seen - _WITNESS_ALLOWANCE)
+        return margins
 
     def gradient(self, delta: Tensor, objective: Objective) -> tuple[Tensor, Tensor]:
         """The margins, and the objective's gradient."""
@@ -63,7 +73,7 @@ class Problem:
                 logits = self.victim(point)
                 gradients += torch.autograd.grad(objective(logits, wanted).sum(), point)
             margins.append(margin(logits.detach(), wanted))
-        return torch.cat(margins), torch.cat(gradients).nan_to_num_()
+        return self._witnessed(delta, torch.cat(margins)), torch.cat(gradients).nan_to_num_()
 
 
 @dataclass
@@ -117,6 +127,6 @@ def ascend(
     if merit is None:
         found.delta = delta
     else:
-        margins = margin(problem.logits(delta), problem.wanted)
+        margins = problem.margins(delta)
         found.offer(rows, delta, margins, rule.merit(delta, margins))  # type: ignore[arg-type]
     return found

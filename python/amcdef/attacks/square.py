@@ -2,7 +2,7 @@
 
 import torch
 
-from .loop import Found, Problem, margin
+from .loop import Found, Problem
 from .pgd import Uniform
 from .settings import Attack
 
@@ -25,7 +25,7 @@ def square_search(problem: Problem, attack: Attack, uniform: Uniform) -> Found:
             run = trial[:, draw % 2, draw // 2 : draw // 2 + width]
             run[:] = torch.where(run.sum(dim=1, keepdim=True) > 0, -1.0, 1.0)
         delta = problem.budget.filled(trial)
-        margins = margin(problem.logits(delta), problem.wanted)
+        margins = problem.margins(delta)
         signs = torch.where((margins >= best.margin[rows])[:, None, None], trial, signs)
         best.offer(rows, delta, margins, margins)
         if not (going := margins <= (attack.stop_margin or 0)).all():

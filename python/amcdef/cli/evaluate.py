@@ -19,7 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("models", nargs="+", metavar="model", help="shipped models' names, or model files")
     add("--output", default="evaluation", metavar="FOLDER", help="for the report and for progress")
     add("--json", action="store_true", help="print the results as JSON, not as tables")
-    add("--engine", default="onnx", help="the engine that is scored: onnx or torch")
+    add("--engine", default="fast", help="to score: int8, onnx, torch, or fast, as deployed")
     arguments.add_device(parser, "cpu")
     arguments.add_seed(parser)
     frames.add_arguments(parser, "0:24:6", 20)

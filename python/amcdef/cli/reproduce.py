@@ -75,7 +75,7 @@ def _shap_aft(options: argparse.Namespace, store: "Store") -> tuple[Any, "Page"]
     if options.data and not options.model:
         model = trained_as_published(options.data, store, options.device)
     else:
-        model = load_model(options.model or "paper", engine="onnx", device=options.device)
+        model = load_model(options.model or "paper", engine="fast", device=options.device)
     results = run_shap_aft_study(model, data_like(model, options.data, 1), study, store)
     return results, shap_aft_page(results)
 

@@ -4,6 +4,7 @@ import numpy as np
 import torch
 
 from ..formats.dataset import Dataset
+from ..model.int8_twin import int8_twin
 from ..model.model import Model
 from ..networks import Network
 from ..training.checkpoint import Checkpoint
@@ -21,7 +22,7 @@ def position_values(
     device = network.head.weight.device.type
     with torch.autocast(device, torch.bfloat16, settings.uses_bfloat16()):
         values = network_values(
-            network,
+            int8_twin(network),
             labelled.frames,
             labelled.labels[:, None],
             background,

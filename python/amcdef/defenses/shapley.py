@@ -10,6 +10,7 @@ from torch import Tensor
 from .. import _core, progress
 from ..attacks.attacker import Labels, label_numbers
 from ..errors import AmcdefError, ArgumentError, one_of, within
+from ..model.int8_twin import int8_twin
 from ..model.model import Model, ModelLike, is_usable, load_model
 from ..networks import Network
 from ..signals.simulation import generator
@@ -82,11 +83,11 @@ class _Explained(torch.nn.Module):
         if not is_usable(powers).all():
             raise ArgumentError("frames of zeros, or with NaN or infinity, cannot be explained")
         iq = torch.from_numpy(planes).to(self.device)
-        return self.network.features(iq) if self.network.PER_SAMPLE_FEATURES else iq
+        return self.network.features(iq) if self.network.per_sample_features else iq
 
     def forward(self, inputs: Tensor) -> Tensor:
         network = self.network
-        logits = network.from_features(inputs) if network.PER_SAMPLE_FEATURES else network(inputs)
+        logits = network.from_features(inputs) if network.per_sample_features else network(inputs)
         return logits if self.output == "logit" else logits.softmax(dim=1)
 
     def in_batches(self, inputs: Tensor) -> Tensor:
@@ -129,6 +130,12 @@ def network_values(
     return values.sum(dim=2).cpu().numpy()
 
 
+def _classifier(model: Model, backend: str = "amcdef") -> Network:
+    """The base classifier on the model's engine. Its rounding is far below the sampling error."""
+    network = model.network()
+    return int8_twin(network) if (model.engine, backend) == ("int8", "amcdef") else network
+
+
 def _classes_to_explain(model: Model, frames: np.ndarray, labels: Labels) -> np.ndarray:
     numbers = label_numbers(labels, len(frames), model.classes)
     if len(numbers) and numbers.min() < 0:
@@ -160,7 +167,7 @@ def shapley_values(
     if not all_classes:
         outputs = _classes_to_explain(model, frames, labels)
     values = network_values(
-        model.network(), frames, outputs, background, samples, seed, backend, output
+        _classifier(model, backend), frames, outputs, background, samples, seed, backend, output
     )
     return values.transpose(0, 2, 1) if all_classes else values[:, 0]
 
@@ -197,7 +204,7 @@ class StreamExplainer:
 
     def __init__(self, model: Model, every: int, samples: int, seed: int) -> None:
         within("the number of samples", samples, 1, 1_000_000)
-        self._model, self._network = model, model.network()
+        self._model, self._network = model, _classifier(model)
         self._every, self._samples, self._seed = every, samples, seed
         self._recent = np.empty((0, model.frame_length), np.complex64)
         self._seen = 0

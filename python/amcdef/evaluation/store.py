@@ -47,4 +47,4 @@ class Store:
         if not path.exists():
             train(checkpoint).save(path)
             Checkpoint(checkpoint).remove()
-        return load_model(path, engine="onnx", device=device)
+        return load_model(path, engine="fast", device=device)

@@ -122,8 +122,7 @@ def revised(model: Model, networks: dict[str, Network], **fields: Any) -> Model:
     """A copy of `model` with some networks, and some fields of its manifest, replaced."""
     entries, members = compile_networks(networks)
     manifest = replace(model.manifest, networks=model.manifest.networks | entries, **fields)
-    settings = model.name, model.engine, model.device, model.threads
-    return Model(manifest, model.members | members, *settings)
+    return model.with_content(manifest, model.members | members)
 
 
 def undefended(model: Model) -> Model:
@@ -135,4 +134,4 @@ def undefended(model: Model) -> Model:
     members = {
         of(CLASSIFIER): model.members[of(CLASSIFIER)] for of in (weights_member, engine_member)
     }
-    return Model(manifest, members, model.name, model.engine, model.device, model.threads)
+    return model.with_content(manifest, members)

@@ -1,10 +1,11 @@
 """The routed decision as one differentiable Torch module."""
 
+from collections.abc import Mapping
+
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import log_softmax, logsigmoid
 
-from ..networks import Network
 from .manifest import CLASSIFIER, DETECTOR, TUNED, Manifest
 
 
@@ -15,15 +16,19 @@ class Decision(nn.Module):
     is exact, and the gradient is that of the two routes mixed by the detector's probability.
     """
 
-    def __init__(self, manifest: Manifest, networks: dict[str, Network]) -> None:
+    def __init__(
+        self, manifest: Manifest, networks: Mapping[str, nn.Module], device: str = "cpu"
+    ) -> None:
         super().__init__()
         self.networks = nn.ModuleDict(networks)
         self.threshold = manifest.detector_threshold
-        self.batch_on = networks[CLASSIFIER].batch_on
         kept = sorted(set(range(manifest.frame_length)) - set(manifest.mask))
         self.kept: Tensor
-        self.register_buffer("kept", torch.tensor(kept, device=next(self.parameters()).device))
+        self.register_buffer("kept", torch.tensor(kept, device=device))
         self.eval()
+
+    def batch_on(self, device: torch.device) -> int:
+        return min(each.batch_on(device) for each in self.networks.values())  # type: ignore[operator]
 
     def alarm(self, iq: Tensor) -> Tensor:
         """The detector's logit, (N, 1), positive for a flagged frame."""

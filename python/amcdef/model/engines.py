@@ -26,32 +26,36 @@ def default_threads() -> int:
 
 @dataclass(frozen=True)
 class Engine:
-    """`run` takes exactly `batch` frames: matrix kernels round differently at other sizes."""
+    """`run` takes `batch` frames at a time.
 
-    run: Callable[[np.ndarray], np.ndarray]
+    If `padded`, it never gets fewer, because float matrix kernels round differently at other sizes.
+    """
+
+    run: Callable[..., np.ndarray]
     batch: int
-    outputs: int
+    outputs: int | tuple[int, ...]  # the shape of each frame's result
     threads: int = 1
+    padded: bool = True
 
-    def __call__(self, planes: np.ndarray) -> np.ndarray:
-        """(N, 2, L) float32 to (N, outputs) logits."""
-        logits = np.empty((len(planes), self.outputs), np.float32)
+    def __call__(self, planes: np.ndarray, *more: np.ndarray) -> np.ndarray:
+        """(N, 2, L) float32, and any more arrays of N rows that `run` takes, to (N, outputs)."""
+        results = np.empty((len(planes), *np.atleast_1d(self.outputs)), np.float32)
         starts = iter(range(0, len(planes), self.batch))
 
         def work() -> None:
             for start in starts:
-                part = planes[start : start + self.batch]
-                count = len(part)
-                if count < self.batch:
-                    part = np.resize(part, (self.batch, *part.shape[1:]))
-                logits[start : start + count] = self.run(part)[:count]
+                parts = [rows[start : start + self.batch] for rows in (planes, *more)]
+                count = len(parts[0])
+                if self.padded and count < self.batch:
+                    parts = [np.resize(part, (self.batch, *part.shape[1:])) for part in parts]
+                results[start : start + count] = self.run(*parts)[:count]
 
         helpers = min(self.threads, -(-len(planes) // self.batch)) - 1
         jobs = [_workers(os.getpid()).submit(work) for _ in range(helpers)]
         work()
         for job in jobs:
             job.result()
-        return logits
+        return results
 
 
 def onnx_engine(graph: bytes, length: int, outputs: int, threads: int) -> Engine:

@@ -14,6 +14,7 @@ from ..errors import AmcdefError, ArgumentError, FileError, one_of, within
 from ..formats.dataset import Dataset
 from ..formats.files import PathLike
 from .engines import MAX_THREADS, Engine, default_threads, onnx_engine
+from .int8 import chosen_kernels, int8_engine, int8_roles
 from .manifest import (
     CLASSIFIER,
     DETECTOR,
@@ -29,7 +30,7 @@ if TYPE_CHECKING:
     from ..networks import Network
     from .decision import Decision
 
-ENGINES = ("auto", "onnx", "torch")
+ENGINES = ("auto", "fast", "int8", "onnx", "torch")
 SUFFIX = ".amcdef"
 ATTACKED_ABOVE = 0.5  # scores are shifted so that the model's threshold lies here
 _SHIPPED = Path(__file__).parent / "shipped"
@@ -95,8 +96,7 @@ class Model:
 
             device = str(device_named(device))
         self.manifest, self.members, self.name, self.device = manifest, members, name, device
-        usual = "onnx" if device == "cpu" else "torch"
-        self.engine = usual if one_of("engine", engine, ENGINES) == "auto" else engine
+        self._asked_engine, self.engine = engine, _resolved(engine, manifest, device)
         self.threads = default_threads() if threads is None else threads
         within("the number of threads", self.threads, 1, MAX_THREADS)
         self.classes, self.frame_length = manifest.classes, manifest.frame_length
@@ -112,9 +112,11 @@ class Model:
         probabilities = np.empty((len(frames), len(self.classes)), np.float32)
         scores = np.empty(len(frames), np.float32) if self.has_detector else None
         for rows in passes(frames.shape):
+            scaled = _planes_and_powers(frames[rows])
             if scores is not None:
-                scores[rows] = self.detect(frames[rows])
-            probabilities[rows] = self.route(frames[rows], None if scores is None else scores[rows])
+                scores[rows] = self._scores(*scaled)
+            routing = None if scores is None else scores[rows]
+            probabilities[rows] = self._probabilities(frames[rows], *scaled, routing)
         labels = np.array(label_names(self.classes))[label_indices(probabilities, self.classes)]
         attacked = None if scores is None else scores > ATTACKED_ABOVE
         return Result(labels, probabilities, attacked, scores)
@@ -122,8 +124,10 @@ class Model:
     def detect(self, frames: np.ndarray) -> np.ndarray:
         """Each frame's attack score, from 0 to 1; it is flagged above 0.5."""
         self.require(DETECTOR)
-        planes, powers = _planes_and_powers(self.checked(frames))
-        logits = self.engine_for(DETECTOR)(planes)[:, 0] - self.manifest.detector_threshold
+        return self._scores(*_planes_and_powers(self.checked(frames)))
+
+    def _scores(self, planes: np.ndarray, powers: np.ndarray) -> np.ndarray:
+        logits = self._logits(DETECTOR, planes)[:, 0] - self.manifest.detector_threshold
         return np.where(is_usable(powers), 0.5 + 0.5 * np.tanh(logits / 2), 0).astype(np.float32)
 
     def prune(self, frames: np.ndarray) -> np.ndarray:
@@ -134,20 +138,34 @@ class Model:
         self, frames: np.ndarray, scores: np.ndarray | None = None, pruned: np.ndarray | None = None
     ) -> np.ndarray:
         """Probabilities: the tuned classifier's for flagged frames, the base one's for the rest."""
-        planes, powers = _planes_and_powers(self.checked(frames))
+        frames = self.checked(frames)
+        return self._probabilities(frames, *_planes_and_powers(frames), scores, pruned)
+
+    def _probabilities(
+        self,
+        frames: np.ndarray,
+        planes: np.ndarray,
+        powers: np.ndarray,
+        scores: np.ndarray | None,
+        pruned: np.ndarray | None = None,
+    ) -> np.ndarray:
         if scores is None or not self.has_tuned or not (flagged := scores > ATTACKED_ABOVE).any():
-            logits = self.engine_for(CLASSIFIER)(planes)
+            logits = self._logits(CLASSIFIER, planes)
         else:
             kept = self.prune(frames[flagged]) if pruned is None else pruned[flagged]
             logits = np.empty((len(frames), len(self.classes)), np.float32)
-            logits[~flagged] = self.engine_for(CLASSIFIER)(planes[~flagged])
-            logits[flagged] = self.engine_for(TUNED)(_core.unit_planes(kept)[0])
+            logits[~flagged] = self._logits(CLASSIFIER, planes[~flagged])
+            logits[flagged] = self._logits(TUNED, _core.unit_planes(kept)[0])
         probabilities = softmax(logits)
         probabilities[powers == 0] = 0
         probabilities[~np.isfinite(powers)] = 1 / len(self.classes)
-        if np.isnan(probabilities).any():
-            raise AmcdefError(f"the model {self.name} gives NaN: its weights are unusable")
         return probabilities
+
+    def _logits(self, role: str, planes: np.ndarray) -> np.ndarray:
+        logits = self.engine_for(role)(planes)
+        if not np.isfinite(logits).all():
+            raise AmcdefError(f"the model {self.name} gives NaN: its weights are unusable")
+        return logits
 
     def checked(self, frames: np.ndarray) -> np.ndarray:
         frames = np.asarray(frames)
@@ -175,7 +193,10 @@ class Model:
 
     def engine_for(self, role: str) -> Engine:
         if role not in self._engines:
-            if self.engine == "onnx":
+            if self.engine == "int8" and role in int8_roles(self.manifest):
+                weights = self.members[weights_member(role)]
+                engine = int8_engine(self.manifest, role, weights, self.threads)
+            elif self.engine != "torch":
                 shape = self.manifest.input_length(role), self.manifest.outputs(role)
                 engine = onnx_engine(self.members[engine_member(role)], *shape, self.threads)
             else:
@@ -203,7 +224,11 @@ class Model:
         from .decision import Decision
 
         roles = self.manifest.networks if defended else [CLASSIFIER]
-        return Decision(self.manifest, {role: self.network(role) for role in roles})
+        return Decision(self.manifest, {role: self.network(role) for role in roles}, self.device)
+
+    def with_content(self, manifest: Manifest, members: dict[str, bytes]) -> "Model":
+        """Another model, run as this one is."""
+        return Model(manifest, members, self.name, self._asked_engine, self.device, self.threads)
 
     @cached_property
     def digest(self) -> str:
@@ -212,6 +237,17 @@ class Model:
 
     def save(self, path: PathLike) -> None:
         write_model_file(path, self.manifest, self.members)
+
+
+def _resolved(engine: str, manifest: Manifest, device: str) -> str:
+    """Under "int8", any network of the model that has no kernels runs in ONNX Runtime."""
+    if one_of("engine", engine, ENGINES) == "auto":
+        engine = "fast" if device == "cpu" else "torch"
+    if engine == "fast":  # ONNX Runtime beats the portable kernels
+        return "int8" if int8_roles(manifest) and chosen_kernels() != "portable" else "onnx"
+    if engine == "int8" and not int8_roles(manifest):
+        raise ArgumentError("the int8 engine runs only compact and shap-aft networks; use onnx")
+    return engine
 
 
 def _planes_and_powers(frames: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -243,7 +279,8 @@ def load_model(
 ) -> Model:
     """A shipped model by name, or a model file by path. A `Model` is returned as it is.
 
-    `engine` is "onnx", the fast one on a processor, or "torch"; "auto" goes by the `device`.
+    `engine` is "int8", "onnx" or "torch". "fast" is the first of those that suits the model on
+    this processor; "auto" is that too, unless the `device` is a GPU, where it is "torch".
     """
     if isinstance(model, Model):
         return model
