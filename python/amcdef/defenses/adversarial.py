@@ -11,6 +11,7 @@ from ..attacks.loop import Problem
 from ..attacks.pgd import projected_gradient
 from ..attacks.settings import DEFAULT_PSR_DB, Attack, attack_named
 from ..errors import within
+from ..model.int8_twin import at_training_precision
 from ..networks.base import Network, frozen
 
 
@@ -20,8 +21,9 @@ def attack_batch(network: Network, iq: Tensor, targets: Tensor, attack: Attack) 
         return iq
     radius = iq.new_full((len(iq), 1, 1), attack.unit_bound(iq.shape[2]))
     wanted = targets < targets.amax(dim=1, keepdim=True)
+    victim = at_training_precision(network)
     problem = Problem(
-        network, iq, wanted, Budget(attack.norm, radius), 2 * network.batch_on(iq.device)
+        victim, iq, wanted, Budget(attack.norm, radius), 2 * victim.batch_on(iq.device)
     )
     with frozen(network):
         return iq + projected_gradient(problem, attack, lambda _: 2 * torch.rand_like(iq) - 1).delta
