@@ -8,18 +8,28 @@ parameters:
   label: Model
   dtype: string
   default: rml
+  options: [rml, air, paper, file]
+  option_labels: [rml, air, paper, From a file]
+- id: model_file
+  label: Model File
+  dtype: file_open
+  default: ''
+  hide: ${ 'none' if model == 'file' else 'all' }
 - id: window
   label: Window (frames)
   dtype: int
   default: '32'
+  hide: part
 - id: raise_at
-  label: Raise At
+  label: Raise At (0 to 1)
   dtype: real
   default: '0.5'
+  hide: part
 - id: clear_at
-  label: Clear At
+  label: Clear At (0 to 1)
   dtype: real
   default: '0.2'
+  hide: part
 - id: engine
   label: Engine
   dtype: string
@@ -30,12 +40,13 @@ parameters:
   label: Device
   dtype: string
   default: cpu
+  options: [cpu, cuda]
   hide: part
 
 inputs:
 - label: frames
   dtype: complex
-  vlen: ${ amcdef.load_model(model).frame_length }
+  vlen: ${ companion.model(model, model_file).frame_length }
 
 outputs:
 - label: score
@@ -44,15 +55,18 @@ outputs:
   domain: message
   optional: true
 
-asserts:
-- ${ amcdef.load_model(model).has_detector }
-- ${ 0 <= clear_at < raise_at <= 1 }
+asserts:  # Companion shows a failed one whole, so each begins with its message
+- ${ "The model needs a detector" and companion.model(model, model_file).has_detector }
+- ${ "Window is above 0" and window > 0 }
+- ${ "Clear At is below Raise At" and 0 <= clear_at < raise_at <= 1 }
 
 templates:
-  imports: from gnuradio import amcdef
+  imports: |-
+    from gnuradio import amcdef
+    from gnuradio.amcdef.blocks import companion
   make: |-
     amcdef.attack_detector(
-        model=${model},
+        model=${ model_file if model() == 'file' else model },
         window=${window},
         raise_at=${raise_at},
         clear_at=${clear_at},
@@ -64,15 +78,16 @@ documentation: |-
   Scores each frame for signs of an adversarial attack.
 
   Parameters
-    Model: a shipped model's name (rml, paper), or the path of a model file.
+    Model: air for radios and recordings, rml and paper for simulations, or a file.
+    Model File: the file, if Model is From a file.
     Window (frames): the alarm looks at this many recent frames.
-    Raise At: the flagged share that raises the alarm.
-    Clear At: the flagged share that clears it.
-    Engine: auto is ONNX Runtime on a processor, and Torch on a GPU.
-    Device: cpu or cuda.
+    Raise At (0 to 1): the flagged share that raises the alarm.
+    Clear At (0 to 1): the flagged share that clears it.
+    Engine: auto is the fastest for the Device.
+    Device: cpu, cuda or cuda:N.
 
   Inputs
-    frames: frames.
+    frames: frames from a Frame Slicer.
 
   Outputs
     score: from 0 to 1; above 0.5 the frame is flagged.

@@ -8,19 +8,27 @@ parameters:
   label: Model
   dtype: string
   default: rml
-- id: hop
-  label: Hop (samples)
-  dtype: raw
-  default: 'None'
-- id: squelch_db
-  label: Squelch (dBFS)
-  dtype: raw
-  default: 'None'
+  options: [rml, air, paper, file]
+  option_labels: [rml, air, paper, From a file]
+- id: model_file
+  label: Model File
+  dtype: file_open
+  default: ''
+  hide: ${ 'none' if model == 'file' else 'all' }
 - id: sample_rate
   label: Sample Rate (Hz)
   dtype: raw
-  default: 'None'
+  default: None
+- id: hop
+  label: Hop (samples)
+  dtype: raw
+  default: None
   hide: part
+- id: squelch_db
+  label: Squelch (dBFS)
+  dtype: raw
+  default: None
+  hide: ${ 'part' if squelch_db is None else 'none' }
 - id: output_format
   label: Output
   dtype: string
@@ -30,7 +38,7 @@ parameters:
   label: Output File
   dtype: file_save
   default: ''
-  hide: part
+  hide: ${ 'none' if path else 'part' }
 - id: per_frame
   label: Every Frame
   dtype: bool
@@ -62,6 +70,11 @@ parameters:
   dtype: raw
   default: '{}'
   hide: ${ 'part' if pilots else 'all' }
+- id: label_classes
+  label: Label Classes
+  dtype: raw
+  default: amcdef.SIMULATED_CLASSES
+  hide: ${ 'part' if pilots else 'all' }
 - id: engine
   label: Engine
   dtype: string
@@ -72,6 +85,7 @@ parameters:
   label: Device
   dtype: string
   default: cpu
+  options: [cpu, cuda]
   hide: part
 
 inputs:
@@ -84,11 +98,11 @@ inputs:
 outputs:
 - label: probabilities
   dtype: float
-  vlen: ${ len(amcdef.load_model(model).classes) }
+  vlen: ${ len(companion.model(model, model_file).classes) }
   hide: ${ not stream_outputs }
 - label: score
   dtype: float
-  hide: ${ not (stream_outputs and amcdef.load_model(model).has_detector) }
+  hide: ${ not (stream_outputs and companion.model(model, model_file).has_detector) }
 - id: decisions
   domain: message
   optional: true
@@ -99,39 +113,49 @@ outputs:
   domain: message
   optional: true
 
-asserts:
-- ${ hop is None or hop > 0 }
-- ${ amcdef.load_model(model).has_detector or not pilots }
+asserts:  # Companion shows a failed one whole, so each begins with its message
+- ${ "Hop is None or a whole number above 0" and (hop is None or isinstance(hop, int) and hop > 0) }
+- ${ "Squelch is None or a number" and (isinstance(squelch_db or 0, (int, float))) }
+- ${ "Sample Rate is None or above 0" and (sample_rate is None or sample_rate > 0) }
+- ${ "Report Interval is 0 or more" and report_interval_s >= 0 }
+- ${ "Pilots needs a model with a detector" and
+  (not pilots or companion.model(model, model_file).has_detector) }
+- ${ "Adaptation Options is a dictionary, and needs Pilots" and
+  (isinstance(adaptation, dict) and (pilots or not adaptation)) }
 
 templates:
-  imports: from gnuradio import amcdef
+  imports: |-
+    from gnuradio import amcdef
+    from gnuradio.amcdef.blocks import companion
   make: |-
     amcdef.defended_receiver(
-        model=${model},
+        model=${ model_file if model() == 'file' else model },
+        sample_rate=${sample_rate},
         hop=${hop},
         squelch_db=${squelch_db},
-        sample_rate=${sample_rate},
         output_format=${output_format},
         path=${path},
         per_frame=${per_frame},
         report_interval_s=${report_interval_s},
         stream_outputs=${stream_outputs},
         pilots=${pilots},
+        label_classes=${label_classes},
         engine=${engine},
         device=${device},
         **${adaptation},
     )
   callbacks:
-  - set_squelch_db(${squelch_db})
+  - companion.change(self.${id}.set_squelch_db, ${squelch_db})
 
 documentation: |-
-  The whole receiver: slice, detect, prune, classify and fuse.
+  The whole receiver: tune, slice, detect, prune, classify and fuse.
 
   Parameters
-    Model: a shipped model's name (rml, paper), or the path of a model file.
+    Model: air for radios and recordings, rml and paper for simulations, or a file.
+    Model File: the file, if Model is From a file.
+    Sample Rate (Hz): gives decisions a time and a frequency when the source sends no rx_rate tag.
     Hop (samples): from one frame to the next; None is the frame length.
-    Squelch (dBFS): frames of less mean power are dropped; None keeps all.
-    Sample Rate (Hz): gives decisions a time when the source sends no rx_rate tag.
+    Squelch (dBFS): frames of less mean power are dropped; None keeps all. Changes live.
     Output: a table, JSON lines, or no text.
     Output File: text is added to this file; if empty, it goes to the console.
     Every Frame: report each frame, not segments.
@@ -139,18 +163,19 @@ documentation: |-
     Stream Outputs: adds the probabilities and score outputs.
     Pilots: adds the pilots input, and turns live adaptation on.
     Adaptation Options: such as {'pilot_frames': 2000, 'save_to': 'adapted.amcdef'}.
-    Engine: auto is ONNX Runtime on a processor, and Torch on a GPU.
-    Device: cpu or cuda.
+    Label Classes: the class names that true labels index.
+    Engine: auto is the fastest for the Device.
+    Device: cpu, cuda or cuda:N.
 
   Inputs
     in: samples.
-    pilots: true labels: indices into amcdef.SIMULATED_CLASSES, or -1 for none.
+    pilots: true labels: indices into Label Classes, or -1 for none.
 
   Outputs
-    probabilities: one for each of the model's classes.
+    probabilities: one for each of the model's classes, for each frame.
     score: the detector's, for each frame.
-    decisions: a dictionary for each segment: sample_start, sample_count, label, confidence,
-      attacked.
+    decisions: a dictionary for each segment, for a QT GUI Decision Display: label, confidence,
+      attacked, sample_start and the rest of a result.
     alarm: attacked, sample_start and flagged_share, when an attack begins or ends.
     adaptation: event (started, accepted, rejected or failed), frame and accuracy, for each job.
 

@@ -11,15 +11,16 @@ parameters:
 - id: hop
   label: Hop (samples)
   dtype: raw
-  default: 'None'
+  default: None
+  hide: part
 - id: squelch_db
   label: Squelch (dBFS)
   dtype: raw
-  default: 'None'
+  default: None
 - id: sample_rate
   label: Sample Rate (Hz)
   dtype: raw
-  default: 'None'
+  default: None
   hide: part
 - id: labels
   label: Labels
@@ -44,12 +45,16 @@ outputs:
   dtype: short
   hide: ${ not labels }
 
-asserts:
-- ${ 16 <= length <= 16384 }
-- ${ hop is None or hop > 0 }
+asserts:  # Companion shows a failed one whole, so each begins with its message
+- ${ "Length is from 16 to 16384" and 16 <= length <= 16384 }
+- ${ "Hop is None or a whole number above 0" and (hop is None or isinstance(hop, int) and hop > 0) }
+- ${ "Squelch is None or a number" and (isinstance(squelch_db or 0, (int, float))) }
+- ${ "Sample Rate is None or above 0" and (sample_rate is None or sample_rate > 0) }
 
 templates:
-  imports: from gnuradio import amcdef
+  imports: |-
+    from gnuradio import amcdef
+    from gnuradio.amcdef.blocks import companion
   make: |-
     amcdef.frame_slicer(
         length=${length},
@@ -59,21 +64,21 @@ templates:
         labels=${labels},
     )
   callbacks:
-  - set_squelch_db(${squelch_db})
+  - companion.change(self.${id}.set_squelch_db, ${squelch_db})
 
 documentation: |-
   Cuts samples into frames, never across a gap or a retune.
 
   Parameters
-    Length (samples): must be the model's frame length.
+    Length (samples): must be the model's frame length, which `amcdef info MODEL` prints.
     Hop (samples): from one frame to the next; None is the frame length.
-    Squelch (dBFS): frames of less mean power are dropped; None keeps all.
-    Sample Rate (Hz): gives decisions a time when the source sends no rx_rate tag.
+    Squelch (dBFS): frames of less mean power are dropped; None keeps all. Changes live.
+    Sample Rate (Hz): gives decisions a time and a frequency when the source sends no rx_rate tag.
     Labels: adds the labels ports.
 
   Inputs
     in: samples.
-    labels: true labels: indices into amcdef.SIMULATED_CLASSES, or -1 for none.
+    labels: each sample's true label, or -1 for none.
 
   Outputs
     frames: frames, tagged with their place in the source.

@@ -25,7 +25,7 @@ parameters:
   label: Length (samples)
   dtype: int
   default: '0'
-  hide: part
+  hide: ${ 'none' if samples else 'part' }
 - id: seed
   label: Seed
   dtype: int
@@ -46,13 +46,18 @@ outputs:
   dtype: short
   optional: true
 
-asserts:
-- ${ all(name.strip() in amcdef.SIMULATED_CLASSES for name in modulations.split(',')) }
-- ${ dwell > 0 }
-- ${ samples >= 0 }
+asserts:  # Companion shows a failed one whole, so each begins with its message
+- ${ "Modulations are from the list under Documentation" and
+  all(name.strip() in amcdef.SIMULATED_CLASSES for name in modulations.split(',')) }
+- ${ "SNR is from -100 to 200 dB" and -100 <= snr_db <= 200 }
+- ${ "Profile is one of the list" and profile in companion.PROFILES }
+- ${ "Dwell is above 0" and dwell > 0 }
+- ${ "Length is 0 or more" and samples >= 0 }
 
 templates:
-  imports: from gnuradio import amcdef
+  imports: |-
+    from gnuradio import amcdef
+    from gnuradio.amcdef.blocks import companion
   make: |-
     amcdef.rml_source(
         modulations=${modulations},
@@ -64,17 +69,17 @@ templates:
         channel=${channel},
     )
   callbacks:
-  - set_modulations(${modulations})
-  - set_snr_db(${snr_db})
+  - companion.change(self.${id}.set_modulations, ${modulations})
+  - companion.change(self.${id}.set_snr_db, ${snr_db})
 
 documentation: |-
   Simulates RadioML's transmitters through its channel.
 
   Parameters
     Modulations: comma-separated, in turn: BPSK, QPSK, 8PSK, PAM4, QAM16, QAM64, GFSK, CPFSK,
-      WBFM, AM-DSB, AM-SSB, noise.
-    SNR (dB): in the whole sampled band; for rml2016, RadioML's label.
-    Profile: rml has a true SNR; rml2016 keeps RadioML's errata.
+      WBFM, AM-DSB, AM-SSB, noise. Changes live.
+    SNR (dB): in the whole sampled band; for rml2016, RadioML's label. Changes live.
+    Profile: rml has a true SNR; rml2016 keeps RadioML's errata, and suits the model paper.
     Dwell (samples): length of each turn.
     Length (samples): 0 never ends.
     Seed: the same seed gives the same stream.
@@ -82,6 +87,6 @@ documentation: |-
 
   Outputs
     out: samples at a nominal 200 kS/s; add a Throttle for real time.
-    labels: true labels: indices into amcdef.SIMULATED_CLASSES, or -1 for none.
+    labels: true labels: indices into amcdef.SIMULATED_CLASSES.
 
 file_format: 1

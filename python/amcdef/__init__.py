@@ -10,14 +10,19 @@ from .constants import MODULATIONS, SIMULATED_CLASSES
 from .errors import AmcdefError
 
 _BLOCKS = (
+    "accuracy_meter", "decision_display", "probability_display",
     "amc_classifier", "attack_detector", "decision_sink", "defended_receiver", "frame_slicer",
     "perturbation_injector", "recording_source", "rml_channel", "rml_source", "shapley_pruner",
+    "tuner",
 )  # fmt: skip
 _HOMES = {
+    "identify": "model.identification",
+    "tune": "signals.tuning.stream",
     "load_dataset": "formats.loading",
     "load_model": "model.model",
     "measure_psr": "attacks.budget",
     "perturb": "attacks.attacker",
+    "read_recording": "formats.recordings",
     "shapley_explanation": "defenses.shapley",
     "shapley_values": "defenses.shapley",
     "simulate": "signals.simulation",

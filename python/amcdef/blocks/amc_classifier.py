@@ -26,7 +26,8 @@ class amc_classifier(Block):
 
     The model's whole defence is used either way: without `routed`, it runs inside this block.
     With `pilots`, the defence adapts in the background (`adaptation` holds the options of
-    `Adapter`), and the port `adaptation` reports each job.
+    `Adapter`), and the port `adaptation` reports each job. Without `defended`, the base
+    classifier answers alone, for comparison.
     """
 
     def __init__(
@@ -37,8 +38,12 @@ class amc_classifier(Block):
         routed: bool = False,
         pilots: bool = False,
         label_classes: Sequence[str] = SIMULATED_CLASSES,
+        defended: bool = True,
         **adaptation: Any,
     ) -> None:
+        if not defended and (routed or pilots):
+            raise ArgumentError("an undefended classifier is neither routed nor given pilots")
+        self._defended = defended
         self.model = self._wired_model = load_model(model, engine=engine, device=device)
         length = self.model.frame_length
         inputs: list[Any] = [frames_of(length)]
@@ -74,7 +79,7 @@ class amc_classifier(Block):
             self._check_pruner(len(frames))
             # The pruner keeps the mask that it started with.
             scores, pruned = inputs[1], inputs[2] if self.model is self._wired_model else None
-        elif self.model.has_tuned or self.adapter:
+        elif self._defended and (self.model.has_tuned or self.adapter):
             scores = self.model.detect(frames)
         outputs[0][:] = self.model.route(frames, scores, pruned)
         if self.adapter:

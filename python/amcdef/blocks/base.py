@@ -1,10 +1,12 @@
 """What every block of ours does differently from a plain Python block."""
 
 import math
+import mmap
 import sys
 import time
 import traceback
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import numpy as np
@@ -12,6 +14,7 @@ import pmt
 from gnuradio import gr
 
 from ..errors import AmcdefError
+from .owner import find_owner
 
 DONE, PRODUCED = -1, -2  # what work may return instead of a count
 # GNU Radio's usual 32 frames a call spend nine tenths of the time in the scheduler.
@@ -32,7 +35,8 @@ class Block(gr.basic_block):
     """Subclasses write `process`. If it raises, the flowgraph ends and `error` holds the cause.
 
     Unless `process` is given other rates, every port moves one item per item, and the first
-    input's tags go to every output.
+    input's tags go to every output. Without `deep_outputs`, an output's buffer is left to its
+    reader, so a live change does not queue behind seconds of samples before a throttle.
     """
 
     prints_errors = True
@@ -43,14 +47,15 @@ class Block(gr.basic_block):
         outputs: list[Any],
         samples_per_item: int = 1,
         optional_outputs: int = 0,
+        deep_outputs: bool = True,
     ) -> None:
         signature = gr.py_io_signature(len(outputs) - optional_outputs, len(outputs), outputs)
         super().__init__(type(self).__name__, inputs or None, signature)
         self.error: BaseException | None = None
-        self._finishing = False
+        self._finishing, self._owner = False, find_owner()
         self._ports = len(inputs), len(outputs)
         self.set_tag_propagation_policy(gr.TPP_DONT)
-        for port in range(len(outputs)):
+        for port in range(len(outputs) if deep_outputs else 0):
             self.set_min_output_buffer(port, max(BUFFER_SAMPLES // samples_per_item, 1024))
         _stopped_at[self] = self._started_at = math.inf
 
@@ -69,14 +74,36 @@ class Block(gr.basic_block):
         # The scheduler sizes a buffer for its readers' rates; we use the rate for nothing else.
         self.set_relative_rate(1, max(1, items // 2))
 
+    def set_max_output_buffer(self, *port_and_items: int) -> None:
+        """Companion's Max Output Buffer. It asks for little delay, so the input shrinks too."""
+        *ports, items = port_and_items
+        for port in ports or range(self._ports[1]):
+            # GNU Radio would round up to whole pages itself, but with a warning.
+            size = self.out_sig().port_types(port + 1)[port].itemsize
+            step = mmap.PAGESIZE // math.gcd(size, mmap.PAGESIZE)
+            self.gateway.set_max_output_buffer(port, math.ceil(items / step) * step)
+        self.enlarge_input_buffer(1)
+
     def fail(self, error: BaseException) -> None:
         self.error = self.error or error
         if not self.prints_errors:
             return
-        if isinstance(error, AmcdefError | OSError):
-            print(f"amcdef: error in {self.name()}: {error}", file=sys.stderr)
-        else:
-            traceback.print_exception(error)
+        foreseen = isinstance(error, AmcdefError | OSError)
+        reason = f"error in {self.name()}: {error if foreseen else repr(error)}"
+        with suppress(OSError):  # a closed console must not keep the flowgraph running
+            if not foreseen:
+                traceback.print_exception(error)
+            print(f"amcdef: {reason}", file=sys.stderr)
+        if self._owner:
+            self._owner.end(reason)
+
+    @contextmanager
+    def ignoring_bad_message(self) -> Iterator[None]:
+        """For a message handler. If one raises, GNU Radio ends the block's thread and hangs."""
+        try:
+            yield
+        except Exception as error:
+            print(f"amcdef: {self.name()} ignored a message: {error}", file=sys.stderr)
 
     def forecast(self, noutput_items: int, ninputs: int) -> list[int]:
         return [1] * ninputs

@@ -1,4 +1,3 @@
-import sys
 import threading
 from collections.abc import Sequence
 from typing import Any
@@ -9,7 +8,7 @@ import pmt
 from ..attacks.injection import Injection, Schedule
 from ..attacks.settings import DEFAULT_PSR_DB
 from ..constants import DEFAULT_MODEL, SIMULATED_CLASSES
-from ..errors import AmcdefError, ArgumentError
+from ..errors import ArgumentError
 from ..model.model import ModelLike, load_model
 from ..model.scoring import names_of
 from .base import Block, Items, frames_of
@@ -83,16 +82,23 @@ class perturbation_injector(Block):
     def set_enabled(self, enabled: bool) -> None:
         self._change(enabled=enabled)
 
+    def set_threat(self, threat: str) -> None:
+        with self._changing:
+            before, self.injection.threat = self.injection.threat, threat
+            try:
+                self.injection.change()
+            except Exception:
+                self.injection.threat = before
+                raise
+
     def handle_settings(self, message: Any) -> None:
         """A bad message is reported, and changes nothing."""
-        try:
+        with self.ignoring_bad_message():
             if not pmt.is_pair(message):
                 raise ArgumentError("send a dictionary, or a (name . value) pair")
             if pmt.is_symbol(pmt.car(message)):
                 message = pmt.dict_add(pmt.make_dict(), pmt.car(message), pmt.cdr(message))
             self._change(**pmt.to_python(message))
-        except (AmcdefError, TypeError, ValueError) as error:
-            print(f"amcdef: {self.name()} ignored a message: {error}", file=sys.stderr)
 
     def _change(self, **settings: Any) -> None:
         with self._changing:

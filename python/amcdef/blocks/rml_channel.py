@@ -32,7 +32,7 @@ class rml_channel(Block):
         self._channel = model.draw(generator(seed), np.zeros(1), 0).channel(0)
         self._unsent = np.empty(0, np.complex64)
         self.set_snr_db(snr_db)
-        super().__init__([np.complex64], [np.complex64])
+        super().__init__([np.complex64], [np.complex64], deep_outputs=False)
         self.enlarge_input_buffer(BUFFER_SAMPLES // 4)
 
     def set_snr_db(self, snr_db: float) -> None:

@@ -37,7 +37,7 @@ class rml_source(Block):
         self._stream = SimulatedStream(
             _listed(modulations), snr_db, dwell=dwell, profile=profile, seed=seed, channel=channel
         )
-        super().__init__([], [np.complex64, np.int16], optional_outputs=1)
+        super().__init__([], [np.complex64, np.int16], optional_outputs=1, deep_outputs=False)
         self._left = samples or float("inf")
         self._lock = threading.Lock()
 

@@ -10,7 +10,7 @@ from importlib import import_module
 from ..errors import AmcdefError, ArgumentError, Interrupted
 from .arguments import Parser
 
-COMMANDS = ("run", "generate", "train", "aft", "evaluate", "explain", "reproduce", "info")
+COMMANDS = ("run", "generate", "train", "aft", "evaluate", "explain", "reproduce", "info", "grc")
 
 
 def build_parser() -> argparse.ArgumentParser:
