@@ -23,3 +23,16 @@ install(DIRECTORY models/ DESTINATION ${PACKAGE_DIR}/model/shipped)
 get_filename_component(SITE_DIR ${GR_PYTHON_DIR} ABSOLUTE BASE_DIR ${CMAKE_INSTALL_PREFIX})
 configure_file(cmake/amcdef.in amcdef @ONLY)
 install(PROGRAMS ${CMAKE_BINARY_DIR}/amcdef DESTINATION bin)
+
+option(FETCH_LIBRARIES "Fetch the Python libraries that are missing, for this package alone" ON)
+if(FETCH_LIBRARIES)
+  set(LIBRARIES_DIR ${PROJECT_BINARY_DIR}/third_party)
+  add_custom_command(
+    OUTPUT libraries.stamp DEPENDS requirements.txt VERBATIM
+    COMMAND ${Python_EXECUTABLE} ${PROJECT_SOURCE_DIR}/cmake/dependencies.py ${LIBRARIES_DIR}
+    COMMAND ${CMAKE_COMMAND} -E touch libraries.stamp
+    COMMENT "Looking for missing Python libraries")
+  add_custom_target(libraries ALL DEPENDS libraries.stamp)
+  install(DIRECTORY ${LIBRARIES_DIR} DESTINATION ${PACKAGE_DIR}
+          USE_SOURCE_PERMISSIONS MESSAGE_NEVER)
+endif()

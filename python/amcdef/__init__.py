@@ -6,6 +6,7 @@ Names load on first use, so importing the package costs neither GNU Radio nor To
 from importlib import import_module
 from typing import Any
 
+from . import libraries  # noqa: F401
 from .constants import MODULATIONS, SIMULATED_CLASSES
 from .errors import AmcdefError
 
