@@ -19,6 +19,7 @@ _BLOCKS = (
 _HOMES = {
     "identify": "model.identification",
     "tune": "signals.tuning.stream",
+    "import_model": "model.importing",
     "load_dataset": "formats.loading",
     "load_model": "model.model",
     "measure_psr": "attacks.budget",

@@ -15,6 +15,7 @@ from ..model.scoring import Scorer
 from .base import Block, Items
 from .relay import Relay
 from .tags import ORIGIN, key_of, placement
+from .tuned import SIGNAL, WINDOW, TunedFusion
 
 PORT = "decisions"
 _KEPT_DECISIONS = 10_000
@@ -43,6 +44,7 @@ class Fusing(Block):
         super().__init__([(np.float32, len(model.classes)), *extra], [])
         self._fuser = Fuser(model.classes, model.manifest.frame_correlation, per_frame)
         self._fuser.begin(0, model.frame_length, model.frame_length)
+        self._tuned = TunedFusion(model, scores, per_frame)
         self._writer, self._relay, self._scorer, self._scores = writer, relay, scorer, scores
         self._interval_s, self._stopped = report_interval_s, threading.Event()
         self._lock = threading.Lock()
@@ -57,17 +59,25 @@ class Fusing(Block):
     def process(self, inputs: Items, outputs: Items) -> None:
         probabilities, first = inputs[0], self.nitems_read(0)
         tags: dict[int, dict[str, Any]] = {}
+        pieces: dict[int, list[Any]] = {}
         for tag in self.tags(len(probabilities)):
-            tags.setdefault(tag.offset - first, {})[key_of(tag)] = tag.value
+            tags.setdefault(tag.offset - first, {})[key := key_of(tag)] = tag.value
+            if key in (SIGNAL, WINDOW):
+                pieces.setdefault(tag.offset - first, []).append(tag)
         runs = {index: placement(found) for index, found in tags.items() if ORIGIN in found}
-        edges, decisions = sorted({0, *runs}), []
+        edges, decisions = sorted({0, *runs, *pieces}), []
         with self._lock:
             if self._scorer:
                 self._scorer.add_frames(probabilities, inputs[-1])
             for start, stop in zip(edges, [*edges[1:], len(probabilities)], strict=True):
+                for tag in pieces.get(start, ()):
+                    decisions += self._tuned.begin(key_of(tag), tag.value)
+                scores = inputs[1][start:stop] if self._scores else None
+                if self._tuned.has_begun:
+                    self._tuned.push(probabilities[start:stop], scores, runs.get(start))
+                    continue
                 if start in runs:
                     decisions += self._fuser.begin(**runs[start])
-                scores = inputs[1][start:stop] if self._scores else None
                 decisions += self._fuser.push(probabilities[start:stop], scores)
             self._report(decisions)
 
@@ -88,7 +98,7 @@ class Fusing(Block):
 
     def _flush(self) -> None:
         with self._lock:
-            self._report(self._fuser.flush())
+            self._report(self._fuser.flush() + self._tuned.flush())
 
     def _report(self, decisions: list[Decision]) -> None:
         if not decisions:

@@ -31,6 +31,28 @@ def posterior(mean_evidence: np.ndarray, frames: float, correlation: float) -> n
     return softmax(mean_evidence * frames / (1 + (frames - 1) * correlation))
 
 
+def best_labels(chances: np.ndarray, classes: tuple[str, ...]) -> tuple[tuple[str, float], ...]:
+    return tuple((classes[i], round(float(chances[i]), 4)) for i in np.argsort(-chances)[:3])
+
+
+def timed(sample: int, context: dict[str, float]) -> float | None:
+    if "sample_rate" not in context:
+        return None
+    return (
+        context.get("time_s", 0) + (sample - context.get("time_sample", 0)) / context["sample_rate"]
+    )
+
+
+def _alarm_evidence(flags: np.ndarray) -> np.ndarray:
+    return np.column_stack([~flags, flags]) * np.float32(_ALARM_EVIDENCE)
+
+
+def smoothed_alarms(flags: np.ndarray, novelty: float) -> np.ndarray:
+    """1 for each frame in a run that is mostly flagged."""
+    smoother = _core.Smoother(2, _ALARM_PENALTY / novelty, len(flags))
+    return np.concatenate([smoother.push(_alarm_evidence(flags)), smoother.flush()])
+
+
 @dataclass
 class _Segment:
     label: int
@@ -82,8 +104,7 @@ class Fuser:
         silent, broken = unusable_rows(probabilities)
         states[silent], states[broken] = _CERTAIN, _CERTAIN
         states[silent, -2], states[broken, -1] = 0, 0
-        alarm = np.column_stack([~flags, flags]) * np.float32(_ALARM_EVIDENCE)
-        return self._extend(self._labels.push(states), self._alarms.push(alarm))
+        return self._extend(self._labels.push(states), self._alarms.push(_alarm_evidence(flags)))
 
     def flush(self) -> list[Decision]:
         """Decide every frame so far. The stream may go on."""
@@ -130,16 +151,17 @@ class Fuser:
         if segment is None:
             return []
         means = segment.totals / segment.frames
+        best: tuple[tuple[str, float], ...] = ()
         if segment.label < len(self._classes):
             distinct = 1 + (segment.frames - 1) * self._novelty
-            confidence = float(posterior(means[:-1], distinct, self._correlation)[segment.label])
-            label = self._classes[segment.label]
+            chances = posterior(means[:-1], distinct, self._correlation)
+            label, confidence = self._classes[segment.label], float(chances[segment.label])
+            best = best_labels(chances, self._classes)
         else:
             label, confidence = ((NOISE, 1.0), (UNKNOWN, 0.0))[segment.label - len(self._classes)]
         span = segment.start, segment.end - segment.start
-        return [
-            self._decision(*span, label, confidence, segment.attacked, segment.frames, means[-1])
-        ]
+        counts = segment.attacked, segment.frames, means[-1]
+        return [self._decision(*span, label, confidence, *counts)._replace(best_labels=best)]
 
     def _decision(
         self,
@@ -152,10 +174,6 @@ class Fuser:
         flagged_share: float,
     ) -> Decision:
         context, judged = self._context, self._has_scores
-        time_s = None
-        if "sample_rate" in context:
-            since = (start - context.get("time_sample", 0)) / context["sample_rate"]
-            time_s = context.get("time_s", 0) + since
         return Decision(
             start,
             count,
@@ -164,6 +182,6 @@ class Fuser:
             attacked if judged else None,
             frames,
             round(float(flagged_share), 4) if judged else None,
-            time_s,
+            timed(start, context),
             context.get("frequency_hz"),
         )

@@ -23,7 +23,7 @@ def _packet(rng: np.random.Generator, count: int) -> np.ndarray:
     bits = rng.random(count) < rng.uniform(0.25, 0.75)
     start, length = rng.integers(count), rng.integers(count // 2 + 1)
     repeated = bits[start : start + length]
-    word = ([0, 1], [0, 1], [0], rng.integers(2, size=8))[rng.integers(4)]
+    word = ([0, 1], [0, 1], [0], [0] * 7 + [1], rng.integers(2, size=8))[rng.integers(5)]
     repeated[:] = np.resize(word, len(repeated))
     if rng.random() < 0.2:
         bits = np.column_stack([bits, ~bits]).ravel()[:count]

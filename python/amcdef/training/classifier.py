@@ -50,7 +50,8 @@ def train_classifier(
     history = fit(network, data.epoch, validation, settings, augment=augment, checkpoint=resumable)
 
     outcome = {"epochs": len(history), "temperature": calibrate_temperature(network, validation)}
-    if NOISE in data.classes:
+    tuned = isinstance(data, SimulatedData) and profile_named(data.profile).tuned
+    if NOISE in data.classes and not tuned:  # the tuner keeps white noise from such a model
         passes = int(np.clip(len(history) * len(validation) // 5000, 1, _MAX_NOISE_PASSES))
         noise_class = data.classes.index(NOISE)
         outcome["noise_bias"] = calibrate_noise(network, noise_class, passes, settings.seed)
@@ -60,7 +61,7 @@ def train_classifier(
         frame_length=data.frame_length,
         frame_correlation=calibrate_correlation(network, data.runs()),
         recipe={**recipe, "outcome": outcome},
-        tuner=isinstance(data, SimulatedData) and profile_named(data.profile).tuned,
+        tuner=tuned,
     )
     outcome["test_accuracy"] = model.accuracy(data.test())
     return model

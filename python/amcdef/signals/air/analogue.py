@@ -38,7 +38,7 @@ def _tones(rng: np.random.Generator, count: int, top: float) -> np.ndarray:
 
 def audio(rng: np.random.Generator, count: int, top: float) -> np.ndarray:
     """Real, of unit power, and below `top` cycles a sample."""
-    kind = (_voice, _music, _tones)[rng.choice(3, p=(0.4, 0.4, 0.2))]
+    kind = (_voice, _music, _tones)[rng.choice(3, p=(0.35, 0.38, 0.27))]
     return np.sqrt(2) * kind(rng, count, top).real
 
 

@@ -1,4 +1,4 @@
-"""Noise, and signals outside the classes: on-off keying, OFDM, chirps, tones and impulses."""
+"""Noise, and signals outside the classes: on-off keying, OFDM, chirps and the like."""
 
 import numpy as np
 from scipy import fft
@@ -68,6 +68,15 @@ def tone(rng: np.random.Generator, count: int) -> Transmission:
     return Transmission(np.ones(count), band, band / 200)
 
 
+def phase_keyed_carrier(rng: np.random.Generator, count: int) -> Transmission:
+    """Data on a small swing of phase, which leaves most of the carrier, as in telemetry."""
+    samples_per_chip = log_uniform(rng, 3, 12)
+    chips = symbols_of(rng, np.array([-1, 1]), count, samples_per_chip)
+    swing = shaped(chips, samples_per_chip, rectangle(log_uniform(rng, 0.5, 5))).real
+    band = rng.uniform(1.3, 2.2) / samples_per_chip
+    return Transmission(np.exp(1j * rng.uniform(0.15, 0.9) * swing), band, band / 1000)
+
+
 def impulses(rng: np.random.Generator, count: int) -> Transmission:
     sent, period = noise(rng, count), log_uniform(rng, 20, 200)
     along = (np.arange(count) + rng.uniform(0, period)) % period
@@ -75,5 +84,5 @@ def impulses(rng: np.random.Generator, count: int) -> Transmission:
 
 
 def untaught(rng: np.random.Generator, count: int) -> Transmission:
-    kinds = on_off, ofdm, chirps, tone, impulses
-    return kinds[rng.choice(len(kinds), p=(0.45, 0.15, 0.28, 0.08, 0.04))](rng, count)
+    kinds = on_off, ofdm, chirps, tone, phase_keyed_carrier, impulses
+    return kinds[rng.choice(len(kinds), p=(0.42, 0.1, 0.28, 0.05, 0.12, 0.03))](rng, count)

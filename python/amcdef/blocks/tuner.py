@@ -1,0 +1,183 @@
+import queue
+import threading
+from typing import Any
+
+import numpy as np
+import pmt
+from gnuradio import gr
+
+from ..constants import AIR_MODEL
+from ..errors import within
+from ..formats.export import ExportFolder
+from ..formats.files import PathLike
+from ..model.model import ModelLike, load_model
+from ..signals.tuning.signal import Overrides, Signal, Window
+from ..signals.tuning.stream import Tuner
+from .base import BUFFER_SAMPLES, DONE, Block, Items
+from .tags import GAP, TIME, SourceClock, split_tags
+from .tuned import SIGNAL, WINDOW, description
+
+_WAIT_S = 0.05
+
+Piece = tuple[str, Any, np.ndarray]  # a tag's key and value, and the samples that it heads
+
+
+class tuner(gr.hier_block2):
+    """Finds the signals in a band, and centres and resamples each for the `model`.
+
+    Input: complex samples; real audio has Q = 0. Output: the tuned signals one after another, each
+    a whole number of frames, for `frame_slicer`. A `signal` tag describes each. One frame of ones
+    stands for a signal that is too short, and another, tagged `window`, ends each window.
+
+    `center_hz`, `bandwidth_hz` and `symbol_rate_hz` replace its estimates; without a sample rate
+    they are shares of it. `sample_rate` stands in for a source that sends no `rx_rate`. With
+    `path`, each tuned signal is also written to that folder.
+    """
+
+    def __init__(
+        self,
+        model: ModelLike = AIR_MODEL,
+        sample_rate: float | None = None,
+        center_hz: float | None = None,
+        bandwidth_hz: float | None = None,
+        symbol_rate_hz: float | None = None,
+        path: PathLike | None = None,
+    ) -> None:
+        within("the sample rate in Hz", sample_rate or 0, 0)
+        overrides = Overrides(center_hz, bandwidth_hz or None, symbol_rate_hz or None)
+        length = load_model(model).frame_length
+        stream = gr.io_signature(1, 1, gr.sizeof_gr_complex)
+        super().__init__("tuner", stream, stream)
+        # Two blocks, since only a sink is told that its stream has ended while it can still act.
+        self.sending = _Sending()
+        self.tuning = _Tuning(self.sending, length, sample_rate, overrides, path)
+        self.blocks = [self.tuning, self.sending]
+        self.connect(self, self.tuning)
+        self.connect(self.sending, self)
+
+
+class _Sending(Block):
+    def __init__(self) -> None:
+        super().__init__([], [np.complex64])
+        self._windows: queue.Queue[list[Piece]] = queue.Queue(1)
+        self._pieces: list[Piece] = []
+        self._unsent = np.empty(0, np.complex64)
+        self.is_closed, self._has_stopped = threading.Event(), threading.Event()
+
+    def name(self) -> str:
+        return "tuner"
+
+    def offer(self, pieces: list[Piece]) -> bool:
+        """Waits for room. False if nothing listens any more."""
+        while not self._has_stopped.is_set():
+            try:
+                self._windows.put(pieces, timeout=_WAIT_S)
+                return True
+            except queue.Full:
+                pass
+        return False
+
+    def start(self) -> bool:
+        self._has_stopped.clear()
+        return super().start()
+
+    def process(self, inputs: Items, outputs: Items) -> int:
+        if not len(self._unsent) and not self._pieces:
+            is_closed = self.is_closed.is_set()
+            try:
+                self._pieces = self._windows.get(not is_closed, _WAIT_S)[::-1]
+            except queue.Empty:
+                return DONE if is_closed else 0
+        room, made = outputs[0], 0
+        while made < len(room) and (len(self._unsent) or self._pieces):
+            if not len(self._unsent):
+                key, value, self._unsent = self._pieces.pop()
+                for tag in ((GAP, pmt.PMT_NIL), (key, value)):
+                    self.tag_outputs(self.nitems_written(0) + made, pmt.intern(tag[0]), tag[1])
+            part, self._unsent = np.split(self._unsent, [len(room) - made])
+            room[made : made + len(part)] = part
+            made += len(part)
+        return made
+
+    def ended(self) -> None:
+        self._has_stopped.set()
+        self.is_closed.clear()
+
+
+class _Tuning(Block):
+    def __init__(
+        self,
+        sending: _Sending,
+        length: int,
+        sample_rate: float | None,
+        overrides: Overrides,
+        path: PathLike | None,
+    ) -> None:
+        self._folder = ExportFolder(path) if path else None
+        super().__init__([np.complex64], [])
+        self.enlarge_input_buffer(BUFFER_SAMPLES)
+        self._sending, self._overrides, self._clock = sending, overrides, SourceClock(sample_rate)
+        self._filler = np.ones(length, np.complex64)  # a squelch would drop zeros
+        self._tuner: Tuner | None = None
+        self._context: dict[str, float] = {}
+        self.samples_read = 0
+
+    def name(self) -> str:
+        return "tuner"
+
+    def start(self) -> bool:
+        self._sending.is_closed.clear()
+        return super().start()
+
+    def process(self, inputs: Items, outputs: Items) -> int | None:
+        first, samples = self.nitems_read(0), inputs[0]
+        placing, _ = split_tags(self.tags(len(samples)))
+        edges = sorted({first, *placing})
+        for start, stop in zip(edges, [*edges[1:], first + len(samples)], strict=True):
+            if start in placing and self._clock.observe(start, placing[start]):
+                self._finish_run()
+            self._tuner = self._tuner or self._new_run(start)
+            if not self._send(self._tuner.push(samples[start - first : stop - first])):
+                return DONE
+        self.samples_read += len(samples)
+        return None
+
+    def ended(self) -> None:
+        try:
+            if not self.error:
+                self._finish_run()
+        finally:
+            self._sending.is_closed.set()
+
+    def _new_run(self, item: int) -> Tuner:
+        clock, sample = self._clock, self._clock.sample_of(item)
+        known = {"sample_rate": clock.sample_rate, "frequency_hz": clock.frequency_hz}
+        self._context = {name: float(value) for name, value in known.items() if value is not None}
+        if (time := clock.tags_at(item).get(TIME)) is not None:
+            self._context |= {"time_s": sum(pmt.to_python(time)), "time_sample": sample}
+        shares = self._overrides.as_shares(clock.sample_rate, clock.frequency_hz)
+        return Tuner(clock.sample_rate, shares, sample)
+
+    def _finish_run(self) -> None:
+        tuner, self._tuner = self._tuner, None
+        if tuner:
+            self._send(tuner.flush())
+
+    def _send(self, windows: list[Window]) -> bool:
+        for window in windows:
+            end = WINDOW, description(window, self._context), self._filler
+            if not self._sending.offer([*map(self._piece, window.signals), end]):
+                return False
+        return True
+
+    def _piece(self, signal: Signal) -> Piece:
+        if self._folder and len(signal.samples):
+            rate = self._context.get("sample_rate")
+            exact = signal.in_hertz(rate or 1)
+            center = exact.center + (self._context.get("frequency_hz", 0) if rate else 0)
+            self._folder.write(
+                signal.samples, signal.sample_start, center, exact.output_rate, bool(rate)
+            )
+        samples = signal.frames(len(self._filler)).ravel()
+        tag = description(signal, self._context, is_filler=not len(samples))
+        return SIGNAL, tag, samples if len(samples) else self._filler

@@ -1,0 +1,116 @@
+"""What the tuner must know of a signal to resample it: what is keyed, and how fast."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import fft
+
+from .clock import envelope_line, keying_line
+from .resampling import resampled
+from .series import lowest, pooled, power_of, smoothed
+from .shape import Shape
+from .signal import Kind
+
+_BAND = 0.22  # of the rate at which a signal is examined, so that its square has room
+_MOST_SAMPLES = 1 << 15
+_SURE = 3.0  # a clock line's strength that speech and OFDM do not reach
+
+
+class Character(NamedTuple):
+    kind: Kind
+    symbol_rate: float | None = None  # in cycles a sample
+
+
+def _repeats(samples: np.ndarray) -> bool:
+    size = fft.next_fast_len(len(samples) * 3 // 2)
+    echoes = power_of(fft.ifft(power_of(fft.fft(samples, size)))[24 : len(samples) // 2])
+    groups = echoes[: len(echoes) // 128 * 128].reshape(-1, 128)
+    return bool((groups.max(axis=1) > 36 * lowest(groups.T, 0.5)).any())
+
+
+def _has_syllables(samples: np.ndarray) -> bool:
+    """Whether the level rises and falls within a few hundred cycles, as speech does."""
+    levels = pooled(power_of(samples), 128)
+    if len(levels) < 4:
+        return False
+    ratios = levels / smoothed(levels, 63)
+    return bool(lowest(ratios, 0.9) > 2.8 * lowest(ratios, 0.1))
+
+
+def _is_gaussian(samples: np.ndarray) -> bool:
+    if len(samples) < 1024:
+        return False
+    power = power_of(samples)
+    levels = pooled(power, 256)
+    kurtosis = np.mean(pooled(power * power, 256) / (levels * levels + 1e-30))
+    return bool(abs(kurtosis - 2) < 0.1 + 8 / np.sqrt(len(samples)))
+
+
+def _around_a_carrier(near: np.ndarray, lobe: float, share: float) -> Character:
+    carrier = smoothed(near, 60 / _BAND)
+    locked = near * np.exp(-1j * np.angle(carrier))
+    sides = locked - np.abs(carrier)
+    # A modulated carrier swings along one line, and noise beside a tone in every direction.
+    if (
+        share > 0.7
+        and abs(np.mean(sides**2)) < (0.12 + 5 / np.sqrt(len(near))) * power_of(sides).mean()
+    ):
+        return Character(Kind.TONE)
+    if share > 0.85:
+        return Character(Kind.CARRIER)
+    if np.mean(locked.real < -0.45 * np.sqrt(power_of(near).mean())) > 0.04:  # lopsided data
+        if (line := envelope_line(near, lobe)).strength > 1:
+            return Character(Kind.CONSTELLATION, line.rate)
+    line = keying_line(np.abs(near), _BAND)
+    return Character(
+        Kind.CARRIER, line.rate if line.strength > 1 and line.coherence > 0.4 else None
+    )
+
+
+def _without_a_carrier(near: np.ndarray, lobe_center: float, lobe: float, snr: float) -> Character:
+    power = power_of(near)
+    # What is left of the envelope's variance once the noise's part is taken away.
+    variance = (np.mean(power * power) / power.mean() ** 2 - 2) * (1 + 1 / snr) ** 2 + 1
+    in_lobe = near if lobe > 0.6 * _BAND else resampled(near, lobe_center, 0.75 * lobe, 1)
+    envelope = envelope_line(in_lobe, lobe)
+    if envelope.strength < _SURE:  # the clock of a sharp spectrum lives only in its edges
+        envelope = max(
+            envelope, envelope_line(np.diff(in_lobe, 2), lobe), key=lambda line: line.strength
+        )
+    if (envelope.strength < 2 * _SURE or variance > 1.2) and _has_syllables(near):
+        return Character(Kind.SYLLABIC)
+    has_clock = envelope.strength > 1 and variance > 0.03
+    if not has_clock or variance < 0.22:
+        turning = (near[2:] * near[:-2].conj()).imag
+        keying = keying_line(turning, _BAND)
+        turning -= turning.mean()
+        has_tones = variance < 0.15 and np.mean(turning**4) < 2.6 * np.mean(turning**2) ** 2
+        # Two tones beat in the envelope, at a rate that is not the clock's.
+        if keying.strength > 1 and variance < 0.5 and (has_tones or not has_clock):
+            return Character(Kind.KEYED_FREQUENCY, keying.rate)
+        has_clock &= not (has_tones and variance < 0.08)
+    if has_clock and envelope.strength > _SURE:
+        return Character(Kind.CONSTELLATION, envelope.rate)
+    is_gaussian = _is_gaussian(near)
+    if (is_gaussian or not has_clock) and _repeats(near):
+        return Character(Kind.REPEATING)
+    if has_clock:
+        return Character(Kind.CONSTELLATION, envelope.rate)
+    return Character(Kind.NOISE if is_gaussian else Kind.OTHER)
+
+
+def character_of(samples: np.ndarray, shape: Shape, snr: float) -> Character:
+    """`snr` is a power ratio within the bandwidth."""
+    if shape.carrier_share == 1:
+        return Character(Kind.TONE)
+    zoom = shape.bandwidth / _BAND
+    most = int(_MOST_SAMPLES / zoom)
+    skipped = max(0, len(samples) - most) // 2
+    near = resampled(samples[skipped : skipped + most], shape.center, 0.6 * shape.bandwidth, zoom)
+    near /= np.sqrt(power_of(near).mean()) + 1e-30
+    if shape.carrier_share:
+        kind, rate = _around_a_carrier(near, shape.lobe / zoom, shape.carrier_share)
+    else:
+        lobe = (shape.lobe_center - shape.center) / zoom, shape.lobe / zoom
+        kind, rate = _without_a_carrier(near, *lobe, snr / 1.35)
+    return Character(kind, rate and rate * zoom)

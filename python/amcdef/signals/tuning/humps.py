@@ -1,0 +1,110 @@
+"""The parts of one spectrum that stand above its noise floor."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from .series import Span, chance_level, containing, lowest, runs, smoothed
+
+LINE_COLUMNS = 5  # the widest that a steady tone appears
+_LEAST_RATIO = 1.5
+_DYNAMIC_RANGE = 1e7
+_VALLEY = 6.0  # how far below both of its sides a valley must be to part two signals
+
+
+@dataclass(frozen=True)
+class Hump:
+    extent: Span  # columns above the floor
+    core: Span  # columns that hold nearly all of its power
+    width: float  # of the columns that hold most of it
+    power: float
+    peak: int
+
+
+def noise_floor(spectrum: np.ndarray) -> np.ndarray:
+    """Follows a receiver's gentle roll-off, but not so far up as to hide a wide signal."""
+    level = smoothed(spectrum, len(spectrum) / 64)
+    step = max(1, len(level) // 64)
+    coarse = np.median(level[: len(level) // step * step].reshape(-1, step), axis=1)
+    for extreme in (np.min, np.max):  # an opening, over nearly a third of the band
+        half = len(coarse) // 7
+        coarse = extreme(sliding_window_view(np.pad(coarse, half, "edge"), 2 * half + 1), axis=1)
+    shape = np.interp(np.arange(len(level)), (np.arange(len(coarse)) + 0.5) * step, coarse)
+    return np.minimum(shape, 4 * lowest(level, 0.1)).clip(spectrum.max() / _DYNAMIC_RANGE + 1e-30)
+
+
+def level_beside(spectrum: np.ndarray, core: Span) -> float:
+    """The quiet level on the louder side of a band."""
+    width = max((core[1] - core[0]) // 2, 2 * LINE_COLUMNS)
+    sides = spectrum[max(core[0] - width, 0) : max(core[0], 0)], spectrum[core[1] : core[1] + width]
+    return float(max((lowest(side, 0.3) for side in sides if len(side)), default=0))
+
+
+def _above(ratio: np.ndarray, rows: float) -> np.ndarray:
+    """Tests at three widths, since a wide, weak signal shows only on average."""
+    found = ratio > _LEAST_RATIO * chance_level(rows)
+    for width in (5, 25):
+        level = _LEAST_RATIO * chance_level(rows * width / 2)
+        wide = smoothed(np.minimum(ratio, 2 * level), width) > level
+        found |= wide & (smoothed(ratio, 30 / rows) > 1.3)
+    return found
+
+
+def _pedestal(level: np.ndarray) -> float | None:
+    """The height of a receiver's passband, if most of the power stands on top of one."""
+    if len(level) < 4 * LINE_COLUMNS:
+        return None
+    height = float(lowest(level, 0.35))
+    flat, raised = (
+        (level > height / 1.6) & (level < height * 1.6),
+        np.flatnonzero(level > 3 * height),
+    )
+    if not len(raised) or level[raised].sum() - height * len(raised) < level.sum() / 2:
+        return None
+    flanks = flat[: raised[0]].sum() + flat[raised[-1] :].sum()
+    return height if flanks > 0.3 * len(level) or flat.mean() > 0.5 else None
+
+
+def _parted(level: np.ndarray, line: float) -> list[int]:
+    """The deep valleys between humps. Those between the lines of a comb do not count."""
+    rims = np.minimum(np.maximum.accumulate(level), np.maximum.accumulate(level[::-1])[::-1])
+    valley = int(np.argmax(rims / level))
+    if rims[valley] < _VALLEY * level[valley]:
+        return []
+    for side in (level[:valley], level[valley:]):
+        widths = [stop - start for start, stop in runs(side > side.max() / 4)]
+        if max(widths) <= line:
+            return []
+    later = (valley + place for place in _parted(level[valley:], line))
+    return [*_parted(level[:valley], line), valley, *later]
+
+
+def hump_over(spectrum: np.ndarray, floor: np.ndarray, extent: Span) -> Hump:
+    first, columns = extent[0], slice(*extent)
+    excess = np.maximum(spectrum[columns] - floor[columns], 1e-30)
+    low, high = containing(excess, 0.98)
+    core = first + int(low), first + int(np.ceil(high))
+    low, high = containing(excess, 0.7)
+    return Hump(extent, core, max(high - low, 1), float(excess.sum()), first + int(excess.argmax()))
+
+
+def with_pedestals(spectrum: np.ndarray, floor: np.ndarray, rows: int) -> np.ndarray:
+    """The floor, raised under signals that stand on a receiver's passband."""
+    level, floor = smoothed(spectrum, 30 / rows), floor.copy()
+    for extent in runs(_above(spectrum / floor, rows), bridged=2):
+        columns = slice(*extent)
+        if (height := _pedestal(level[columns])) is not None:
+            floor[columns] = np.maximum(floor[columns], height)
+    return floor
+
+
+def find_humps(spectrum: np.ndarray, floor: np.ndarray, rows: int) -> list[Hump]:
+    """Strongest first. `spectrum` is the mean of `rows` rows."""
+    blur = 30 / rows
+    level, humps = smoothed(spectrum, blur), []
+    for start, stop in runs(_above(spectrum / floor, rows), bridged=2):
+        valleys = _parted(np.maximum(level, floor)[start:stop], LINE_COLUMNS + blur)
+        edges = [start, *(start + valley for valley in valleys), stop]
+        humps += [hump_over(spectrum, floor, span) for span in zip(edges, edges[1:], strict=False)]
+    return sorted(humps, key=lambda hump: -hump.power)

@@ -1,0 +1,230 @@
+"""Taking the signals out of a window one by one, strongest first."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from .humps import (
+    LINE_COLUMNS,
+    Hump,
+    find_humps,
+    hump_over,
+    level_beside,
+    noise_floor,
+    with_pedestals,
+)
+from .kinship import move_together, sidebands
+from .series import Span, chance_level, lowest, overlap, pooled, runs, smoothed
+from .spectrogram import Spectrogram
+
+MAX_BOXES = 400  # in one window
+_ROUNDS = 5
+_MOST_RELATIVES = 8
+_PAUSE = 90  # a gap shorter than this over the bandwidth lies inside a burst
+_BURST_SCALES = ((1, 1), (4, 1), (16, 1), (1, 8), (8, 8))  # in rows and columns of pooled cells
+
+
+@dataclass(frozen=True)
+class Box:
+    rows: Span
+    hump: Hump
+    room: Span  # the columns that no neighbour holds
+    is_steady: bool
+    noise: float  # the floor under it
+    spectrum: np.ndarray  # of the whole band, during its rows
+
+
+class Scene:
+    """Iterating gives boxes. Answer each with `take`, or with `dismiss` if it was only noise."""
+
+    def __init__(self, spectrogram: Spectrogram) -> None:
+        self._spectrogram, self._power, self._live = (
+            spectrogram,
+            spectrogram.power,
+            spectrogram.live,
+        )
+        self._all = 0, len(self._power)
+        self._taken: list[Box] = []
+        # What is nearly always there: noise, spurs and continuous signals.
+        live = self._power if self._live.all() else self._power[self._live]
+        group = max(min(4, len(live)), len(live) // 24)
+        self._background = lowest(pooled(live, group), 0.15) * (1 + 1.4 / np.sqrt(group))
+        mean = live.mean(axis=0)
+        self._floor = np.minimum(noise_floor(mean), 1.2 * noise_floor(self._background))
+        self._floor = self._floor.clip(mean.max() * 1e-7 + 1e-30)
+        self._background = np.minimum(self._background, mean).clip(self._floor / 2)
+
+    def __iter__(self) -> Iterator[Box]:
+        for seeds_of in (self._lasting_seeds, self._brief_seeds):
+            for _ in range(_ROUNDS):
+                before = len(self._taken), self._floor.sum()
+                for seed in seeds_of():
+                    for rows in self._active(seed):
+                        if len(self._taken) >= MAX_BOXES:
+                            return
+                        if box := self._grown(seed, rows):
+                            yield box
+                if before == (len(self._taken), self._floor.sum()):
+                    break
+
+    def forced(self, columns: Span) -> Iterator[Box]:
+        """The boxes of a band that the user has named."""
+        for rows in self._active(columns):
+            spectrum = self._spectrum(rows)
+            hump = replace(hump_over(spectrum, self._floor, columns), core=columns)
+            noise = self._noise_under(columns, spectrum, self._floor)
+            yield Box(rows, hump, columns, self._is_steady(rows), noise, spectrum)
+
+    def take(self, box: Box) -> None:
+        """Wipe a signal, and the splatter that comes and goes with it."""
+        self._taken.append(box)
+        extent, spectrum = box.hump.extent, box.spectrum
+        wiped = np.zeros(len(spectrum), bool)
+        wiped[max(extent[0] - 1, 0) : extent[1] + 1] = True
+        core = slice(*box.hump.core)
+        if box.is_steady or self._background[core].sum() > spectrum[core].sum() / 2:
+            self._background[wiped] = self._floor[wiped]
+        if not box.is_steady:
+            wiped |= spectrum < spectrum[core].mean() / 300
+        rows = slice(max(box.rows[0] - 2, 0), box.rows[1] + 2)
+        for start, stop in runs(wiped):
+            self._power[rows, start:stop] = self._background[start:stop]
+
+    def dismiss(self, box: Box) -> None:
+        """Noise that stands above the floor is a passband, or a receiver turning up its gain."""
+        columns, spectrum = slice(*box.hump.extent), box.spectrum
+        level, background = spectrum[columns], self._background[columns]
+        if level.sum() > 2 * background.sum():
+            self.take(replace(box, is_steady=False))
+            return
+        half = max(LINE_COLUMNS, len(level) // 12)
+        windows = np.lib.stride_tricks.sliding_window_view(
+            np.pad(level, half, "edge"), 2 * half + 1
+        )
+        self._floor[columns] = np.maximum(self._floor[columns], np.median(windows, axis=1))
+
+    def _spectrum(self, rows: Span) -> np.ndarray:
+        return self._power[slice(*rows)].sum(axis=0) / max(1, self._live[slice(*rows)].sum())
+
+    def _is_steady(self, rows: Span) -> bool:
+        return bool(self._live[slice(*rows)].sum() > 0.8 * self._live.sum())
+
+    def _lasting_seeds(self) -> list[Span]:
+        spectrum, count = self._spectrum(self._all), int(self._live.sum())
+        humps = find_humps(spectrum, with_pedestals(spectrum, self._floor, count), count)
+        return [hump.core for hump in humps]
+
+    def _brief_seeds(self) -> list[Span]:
+        """Bands with a burst too short or weak to show in the mean spectrum."""
+        usual = np.maximum(smoothed(self._background, 5), self._floor).clip(self._background)
+        ratio = pooled(self._power, 2) / usual.astype(np.float32)
+        ratio = (ratio[:, ::4] + ratio[:, 1::4] + ratio[:, 2::4] + ratio[:, 3::4]) / 4
+        lit = np.zeros(ratio.shape[1], bool)
+        for rows, columns in _BURST_SCALES:
+            if rows <= len(ratio) and columns <= len(lit):
+                means = pooled(pooled(ratio, rows).T, columns)
+                lit |= np.repeat(
+                    means.max(axis=1) > 1.7 * chance_level(4 * rows * columns), columns
+                )
+        return [(4 * start, 4 * stop) for start, stop in runs(lit)]
+
+    def _active(self, columns: Span, known: Box | None = None) -> list[Span]:
+        """When a band is at its strongest, or as strong as it is in a `known` box."""
+        width, around = columns[1] - columns[0], known and known.rows
+        free = self._live.copy()
+        for box in self._taken:
+            narrower = min(width, box.hump.core[1] - box.hump.core[0])
+            if overlap(columns, box.hump.core) > narrower / 2 and narrower > width / 8:
+                free[slice(*box.rows)] = False
+        if not free[slice(*around or self._all)].any():
+            return []
+        level = smoothed(self._power[:, slice(*columns)].mean(axis=1), 24 / width)
+        high = (level * free)[slice(*around or self._all)].max()
+        if around:
+            high = lowest(level[slice(*around)][free[slice(*around)]], 0.8)
+        low = lowest(level[free], 0.05)
+        if high < low * (2.5 if around else 1.5 + 14 / np.sqrt(max(width, 24))):
+            return [span for span in runs(free, bridged=1) if overlap(span, around or span) > 0]
+        on = free & (level > max(high / 8, np.sqrt(high * low)))
+        spans = runs(
+            on, bridged=int(2 * _PAUSE / (max(known.hump.width, width / 8) if known else width))
+        )
+        if around:
+            return [span for span in spans if overlap(span, around) > 0]
+        return [span for span in spans if level[slice(*span)].max() > high / 3]
+
+    def _grown(self, seed: Span, rows: Span) -> Box | None:
+        """Band and time, each found from the other."""
+        box = self._boxed(seed, rows)
+        for _ in range(2):
+            if box is None or not (spans := self._active(box.hump.core, box)):
+                return None
+            rows = max(spans, key=lambda span: overlap(span, box.rows))  # type: ignore[union-attr]
+            if 0.9 < (rows[1] - rows[0]) / (box.rows[1] - box.rows[0]) < 1.1:
+                return replace(box, rows=rows)
+            box = self._boxed(box.hump.core, rows)
+        return box
+
+    def _boxed(self, seed: Span, rows: Span) -> Box | None:
+        spectrum, is_steady = self._spectrum(rows), self._is_steady(rows)
+        count, in_seed = max(1, int(self._live[slice(*rows)].sum())), slice(*seed)
+        if not is_steady and spectrum[in_seed].sum() > 2 * self._background[in_seed].sum():
+            floor = np.maximum(self._floor, self._background)
+        else:
+            floor = with_pedestals(spectrum, self._floor, count)
+        humps = find_humps(spectrum, floor, count)
+
+        def share_of_seed(hump: Hump) -> float:
+            return spectrum[max(hump.extent[0], seed[0]) : min(hump.extent[1], seed[1])].sum()
+
+        main = max(humps, key=share_of_seed, default=None)
+        if main is None or overlap(main.extent, seed) <= 0:
+            return None
+        hump, strangers = self._with_relatives(main, humps, rows, spectrum, floor)
+        below = [other.core[1] for other in strangers if other.core[1] <= hump.core[0]]
+        above = [other.core[0] for other in strangers if other.core[0] >= hump.core[1]]
+        for box in self._taken:
+            if overlap(box.rows, rows) > 0:
+                below += [box.hump.core[1]] * (box.hump.core[1] <= hump.core[0])
+                above += [box.hump.core[0]] * (box.hump.core[0] >= hump.core[1])
+        low = (max(below) + hump.core[0]) // 2 if below else 0
+        high = (min(above) + hump.core[1] + 1) // 2 if above else len(spectrum)
+        return Box(
+            rows,
+            hump,
+            (low, high),
+            is_steady,
+            self._noise_under(hump.core, spectrum, floor),
+            spectrum,
+        )
+
+    def _noise_under(self, core: Span, spectrum: np.ndarray, floor: np.ndarray) -> float:
+        """A pedestal that ends where the signal does was its sidebands."""
+        under = slice(max(core[0] - LINE_COLUMNS, 0), core[1] + LINE_COLUMNS)
+        least, most = (lowest(level[under], 0.5) for level in (self._floor, floor))
+        return float(np.clip(level_beside(spectrum, core), least, most))
+
+    def _with_relatives(
+        self, main: Hump, humps: list[Hump], rows: Span, spectrum: np.ndarray, floor: np.ndarray
+    ) -> tuple[Hump, list[Hump]]:
+        """`main` with the other parts of its signal, and the humps that are not such parts."""
+        core, extent = main.core, main.extent
+        if spectrum[max(main.peak - 1, 0) : main.peak + 2].sum() > 0.4 * main.power:
+            lit = spectrum > 1.3 * self._floor
+            if reach := sidebands(self._spectrogram, np.arange(*rows), main.peak, lit):
+                core = min(core[0], main.peak - reach), max(core[1], main.peak + reach + 1)
+        strangers = []
+        for rank, other in enumerate(hump for hump in humps if hump is not main):
+            widest = max(hump.core[1] - hump.core[0] for hump in (main, other))
+            inside = core[0] <= other.peak < core[1]
+            tested = rank < _MOST_RELATIVES and abs(other.peak - main.peak) < 12 * widest
+            if inside or (tested and move_together(self._spectrogram, rows, main, other)):
+                extent = min(extent[0], other.extent[0]), max(extent[1], other.extent[1])
+                if other.power > main.power / 12:
+                    core = min(core[0], other.core[0]), max(core[1], other.core[1])
+            elif other.power > main.power / 100:
+                strangers.append(other)
+        extent = max(min(extent[0], core[0]), 0), min(max(extent[1], core[1]), len(spectrum))
+        power = float(np.sum((spectrum - floor)[slice(*core)]))
+        return replace(main, extent=extent, core=core, power=max(power, main.power)), strangers

@@ -1,0 +1,96 @@
+"""One signal's centre and bandwidth, from its own fine spectrum."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy import fft
+
+from .series import containing, peak_offset, power_of, smoothed
+
+_MOST_SEGMENTS = 128
+
+
+@dataclass
+class Shape:
+    """In cycles a sample. With a carrier, the widths are those of its sidebands."""
+
+    center: float
+    bandwidth: float  # holds 98% of the power, or stops short of long skirts
+    lobe_center: float
+    lobe: float  # down to a quarter of the level at which most of the power lies
+    power: float
+    carrier_share: float = 0.0  # 1 for a bare carrier
+
+
+def _typical(levels: np.ndarray) -> float:
+    """The level above which half of the power lies."""
+    ranked = np.sort(levels)
+    return float(ranked[np.searchsorted(np.cumsum(ranked), ranked.sum() / 2)])
+
+
+class FineSpectrum:
+    """`noise` is the power that noise would have over the whole sample rate."""
+
+    def __init__(self, samples: np.ndarray, noise: float, passed: tuple[float, float]) -> None:
+        size = int(np.clip(2 ** int(np.log2(len(samples) / 3)), min(64, len(samples)), 1024))
+        segments = sliding_window_view(samples, size)
+        segments = segments[:: max(size // 3, len(samples) // _MOST_SEGMENTS)]
+        window = np.hanning(size + 1)[:-1].astype(np.float32)
+        self._values = fft.fftshift(power_of(fft.fft(segments * window)).mean(axis=0)) / (
+            window @ window
+        )
+        self._frequency = fft.fftshift(fft.fftfreq(size))
+        self._inside = (self._frequency >= passed[0]) & (self._frequency <= passed[1])
+        self._noise, self._size, self._segments = noise, size, len(segments)
+
+    def shape(self) -> Shape:
+        whole, peak = self._excess(self._values), int(np.argmax(self._values * self._inside))
+        shape, line = self._shape_of(whole), slice(max(peak - 2, 0), peak + 3)
+        if (share := float(whole[line].sum() / whole.sum())) < 0.25:
+            return shape
+        carrier = float(self._frequency[peak] + peak_offset(self._values, peak) / self._size)
+        rest = self._values.copy()
+        rest[line] = rest.take([peak - 3, peak + 3], mode="wrap").min()
+        sides = self._excess(rest)
+        chance = self._noise * self._inside.sum() * 0.3 / np.sqrt(self._segments)
+        if sides.sum() < max(3e-5 * whole.sum(), chance):
+            return Shape(carrier, 3 / self._size, carrier, 3 / self._size, shape.power, 1)
+        beside = self._shape_of(sides)
+        if abs(beside.center - carrier) > 0.2 * beside.bandwidth:  # one tone of FSK, say
+            return shape
+        return Shape(
+            carrier, beside.bandwidth, carrier, beside.lobe, shape.power, min(share, 0.9999)
+        )
+
+    def balanced(self, center: float, symbol_rate: float) -> float:
+        """The centre of the power within one symbol rate, starting the search from `center`."""
+        # Capped, so that the edges decide, and not the slope or the lines of unscrambled data.
+        weights = smoothed(self._excess(self._values), max(3, symbol_rate * self._size / 12))
+        weights = np.minimum(weights, _typical(weights) / 2)
+        for _ in range(12):
+            near = weights * np.clip(3 - 4 * np.abs(self._frequency - center) / symbol_rate, 0, 1)
+            center = float(near @ self._frequency / near.sum()) if near.any() else center
+        return center
+
+    def _excess(self, values: np.ndarray) -> np.ndarray:
+        least = max(1.5 * self._noise, smoothed(values, self._size / 32).max() / 200)
+        lit = smoothed(values, 40 / self._segments) > least
+        return np.maximum(values - self._noise, 0) * (lit & self._inside) + 1e-30
+
+    def _shape_of(self, weights: np.ndarray) -> Shape:
+        low, high = containing(weights, 0.98)
+        inner = containing(weights, 0.9)
+        if high - low > 2.2 * (inner[1] - inner[0]):
+            low, high = sum(inner) / 2 + 1.1 * (inner[1] - inner[0]) * np.array([-1, 1])
+        level = smoothed(weights, (inner[1] - inner[0]) / 8)
+        lobe = np.flatnonzero(level >= _typical(level) / 4)
+        return Shape(
+            *self._in_cycles(low, high),
+            *self._in_cycles(lobe[0], lobe[-1] + 1),
+            float(weights.sum()) / self._size,
+        )
+
+    def _in_cycles(self, low: float, high: float) -> tuple[float, float]:
+        middle = (low + high - 1) / 2 - self._size // 2
+        return float(middle / self._size), float((high - low) / self._size)

@@ -1,0 +1,82 @@
+"""One window of samples as overlapping spectra, which also serve as its channeliser."""
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy import fft
+
+from .series import Span, power_of
+
+_ROWS_IN_CACHE = 1 << 15  # cells
+
+
+def skirt(distance: np.ndarray, width: float) -> np.ndarray:
+    """1 up to a distance of 0, falling smoothly to 0 at `width`."""
+    return np.cos(np.pi / 2 * np.clip(distance / width, 0, 1), dtype=np.float32) ** 2
+
+
+class Spectrogram:
+    """Row `t` is centred on sample `t * hop`, and column `zero` is 0 Hz.
+
+    White noise of unit power gives cells of unit `power`. Real samples keep only their positive
+    frequencies.
+    """
+
+    def __init__(self, samples: np.ndarray) -> None:
+        self.count, self.is_real = len(samples), not samples[::61].imag.any()
+        self.size = size = int(np.clip(2 ** round(np.log2(2 * len(samples)) / 2), 32, 2048))
+        self.hop = hop = size // 2
+        rows = -(-len(samples) // hop) + 1
+        padded = np.zeros((rows + 1) * hop, np.complex64)
+        padded[hop : hop + len(samples)] = samples
+        # Hann windows that overlap by half sum to one; alternating signs put 0 Hz in the middle.
+        window = np.hanning(size + 1)[:-1] * np.resize([1, -1], size)
+        self._gain = float(np.sum(window**2)) ** -0.5
+        window = (window * self._gain).astype(np.complex64)
+        self.zero = 0 if self.is_real else hop
+        self.cells = np.empty((rows, hop + self.zero), np.complex64)
+        self.power = np.empty(self.cells.shape, np.float32)
+        segments, step = sliding_window_view(padded, size)[::hop], _ROWS_IN_CACHE // size
+        for part in (slice(first, first + step) for first in range(0, rows, step)):
+            spectra = fft.fft(segments[part] * window, overwrite_x=True)[:, hop - self.zero :]
+            self.cells[part], self.power[part] = spectra, power_of(spectra)
+
+        # A row that the window's end or a run of zeros cuts short is all splatter.
+        halves = padded.reshape(-1, hop)
+        sounding = halves[:, : hop // 4].any(axis=1) | halves[:, -hop // 4 :].any(axis=1)
+        self.live = sounding[:-1] | sounding[1:]
+        whole = halves[:, :4].any(axis=1) & halves[:, -4:].any(axis=1)
+        self.whole = whole[:-1] & whole[1:]
+        if self.whole.sum() < self.live.sum() / 2:  # zeros are part of the signal, as in keying
+            self.whole = self.live
+        kept = np.flatnonzero(self.whole)
+        for row in np.flatnonzero(self.live & ~self.whole) if len(kept) else ():
+            self.power[row] = self.power[kept[np.abs(kept - row).argmin()]]
+
+    def remove_dc(self, rows: np.ndarray) -> None:
+        """Take the offset that these rows have from every row."""
+        middle = self.cells[rows, self.zero]
+        offset = np.median(middle.real) + 1j * np.median(middle.imag)
+        for column, weight in ((self.zero - 1, -0.5), (self.zero, 1), (self.zero + 1, -0.5)):
+            if column >= 0:
+                self.cells[self.live, column] -= weight * offset
+                self.power[:, column] = power_of(self.cells[:, column]) * self.whole
+
+    def baseband(self, rows: Span, passed: Span, middle: int, width: int) -> np.ndarray:
+        """The columns `passed`, from the centre of the first row to that of the last.
+
+        Column `middle` becomes 0 Hz, and `width` columns the sample rate. Both must be even.
+        """
+        low = max(passed[0] - 2, middle - width // 2, 0)
+        high = min(passed[1] + 2, middle + width // 2, self.cells.shape[1])
+        columns = np.arange(low, high)
+        taper = skirt(np.maximum(passed[0] - columns, columns - passed[1] + 1), 3)
+        taper *= width / self.size / self._gain
+        spectra = np.zeros((rows[1] - rows[0], width), np.complex64)
+        first = low - middle + width // 2
+        spectra[:, first : first + high - low] = self.cells[slice(*rows), low:high] * taper
+        pieces = fft.ifft(fft.ifftshift(spectra, axes=1), overwrite_x=True)
+        return (pieces[:-1, width // 2 :] + pieces[1:, : width // 2]).ravel()
+
+
+def fast_even(least: float) -> int:
+    return 2 * fft.next_fast_len(int(np.ceil(least / 2)))
