@@ -33,3 +33,8 @@ def within(what: str, value: float, low: float, high: float = math.inf) -> None:
     if not (math.isfinite(value) and low <= value <= high):
         span = f"at least {low:,}" if high == math.inf else f"from {low:,} to {high:,}"
         raise ArgumentError(f"{what} must be finite and {span}, not {value}")
+
+
+def first_line(error: BaseException) -> str:
+    """Of another library's message, which may run to pages."""
+    return str(error).strip().partition("\n")[0][:300]

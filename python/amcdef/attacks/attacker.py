@@ -20,7 +20,7 @@ from .budget import Budget, as_complex, occupied_band
 from .carlini_wagner import carlini_wagner
 from .loop import Found, Problem
 from .pgd import Uniform, projected_gradient
-from .settings import BLIND_ATTACKS, Attack, attack_named, check_threat
+from .settings import BLIND_ATTACKS, GRADIENT_FREE_ATTACKS, Attack, attack_named, check_threat
 from .square import square_search
 from .universal import Air, train_universal
 
@@ -53,9 +53,11 @@ def _modules(model: Model, attack: Attack, defended: bool) -> tuple[Decision, De
     best try runs on the deployed engine. C&W stops at so thin a margin that fooling one of the
     two says little about the other, so it must fool both.
     """
+    if attack.name not in GRADIENT_FREE_ATTACKS:
+        model.require_gradients(f"{attack.name}, unlike square, noise or a transfer attack,")
     if model.engine == "int8" and attack.name == "cw":
         return model.torch_module(defended), deployed_module(model, defended)
-    if model.engine == "int8" and attack.keep_best:
+    if (model.engine == "int8" and attack.keep_best) or not model.has_gradients:
         return deployed_module(model, defended), None
     return model.torch_module(defended), None
 

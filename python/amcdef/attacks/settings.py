@@ -8,6 +8,7 @@ from ..errors import ArgumentError, one_of, within
 
 GRADIENT_ATTACKS = ("fgsm", "bim", "pgd", "cw")
 BLIND_ATTACKS = ("universal", "noise")  # they do not look at the frame
+GRADIENT_FREE_ATTACKS = ("noise", "square")
 ATTACKS = (*GRADIENT_ATTACKS, *BLIND_ATTACKS, "square")
 THREATS = ("adaptive", "static", "transfer", "over-the-air")
 NORMS = ("linf", "l2")

@@ -10,7 +10,18 @@ from importlib import import_module
 from ..errors import AmcdefError, ArgumentError, Interrupted
 from .arguments import Parser
 
-COMMANDS = ("run", "generate", "train", "aft", "evaluate", "explain", "reproduce", "info", "grc")
+COMMANDS = (
+    "run",
+    "generate",
+    "train",
+    "aft",
+    "evaluate",
+    "explain",
+    "reproduce",
+    "import_",
+    "info",
+    "grc",
+)
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -19,7 +30,7 @@ def build_parser() -> argparse.ArgumentParser:
     for name in COMMANDS:
         module = import_module(f".{name}", __name__)
         summary = (module.__doc__ or "").partition("\n")[0]
-        command = commands.add_parser(name, help=summary, description=module.__doc__)
+        command = commands.add_parser(name.rstrip("_"), help=summary, description=module.__doc__)
         module.add_arguments(command)
         command.set_defaults(run=module.run)
     return parser

@@ -67,6 +67,7 @@ def run(options: argparse.Namespace) -> None:
     check_replaceable(options.output, "model")
     settings = AftSettings(**{name: getattr(options, name) for name in AftSettings.__annotations__})
     model = load_model(options.model, engine="fast", device=options.device)
+    model.require_gradients("defending")
     data = data_like(model, options.data, options.seed)
     recorded = load_dataset(options.recorded, model.frame_length) if options.recorded else None
     checkpoint = Path(f"{options.output}.checkpoint")

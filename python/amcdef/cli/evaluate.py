@@ -29,8 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--attack",
         type=arguments.names,
-        default="fgsm,pgd,cw,noise",
-        help="of fgsm,bim,pgd,cw,universal,noise,square",
+        help="of fgsm,bim,pgd,cw,universal,noise,square (default: fgsm,pgd,cw,noise)",
     )
     add(
         "--threat",
@@ -56,7 +55,7 @@ def run(options: argparse.Namespace) -> None:
     from .output import publish
 
     plan = Plan(
-        tuple(dict.fromkeys(options.attack)),
+        tuple(dict.fromkeys(options.attack or Plan.attacks)),
         tuple(dict.fromkeys(options.threat)),
         options.psr,
         options.norm or Plan.norm,
@@ -68,6 +67,9 @@ def run(options: argparse.Namespace) -> None:
         options.cw_steps,
     )
     models = [load_model(m, engine=options.engine, device=options.device) for m in options.models]
+    for model in models if options.attack and "transfer" not in plan.threats else ():
+        if lacking := [name for name in plan.attacks if name not in plan.white_box(model)]:
+            model.require_gradients(f"{lacking[0]}, unless --threat is transfer,")
     surrogate = options.surrogate and load_model(options.surrogate, device=options.device)
     test, practice, source = frames.chosen_frames(options, models)
     folder = Path(options.output)

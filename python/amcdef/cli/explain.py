@@ -40,6 +40,7 @@ def run(options: argparse.Namespace) -> None:
         f"{options.attack} at {p:g} dB": attack_named(options.attack, psr_db=p) for p in options.psr
     }
     model = load_model(options.model, device=options.device)
+    model.require_gradients("explaining")
     explainer = Explainer(
         model, options.samples, one_of("back end", options.backend, BACKENDS), options.seed
     )

@@ -10,6 +10,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
+    from ..model.int8 import chosen_kernels
     from ..model.model import load_model, shipped_models
 
     if options.model is None:
@@ -24,12 +25,13 @@ def run(options: argparse.Namespace) -> None:
         "model": f"{model.name} ({model.digest})",
         "classes": ", ".join(model.classes),
         "frame length": f"{model.frame_length} samples",
+        "engine": f"int8 ({chosen_kernels()})" if model.engine == "int8" else model.engine,
+        "tuner": "on by default" if manifest.tuner else "off by default",
     }
     for role, network in manifest.networks.items():
-        rows[role] = (
-            f"{network['architecture']} on {network.get('features')}: "
-            f"{network.get('parameters')} parameters, {network.get('macs')} MACs a frame"
-        )
+        size = f"{network.get('parameters')} parameters, {network.get('macs')} MACs a frame"
+        size = "no gradients" if manifest.is_foreign(role) else size
+        rows[role] = f"{network['architecture']} on {network.get('features')}: {size}"
     rows["mask" if model.has_detector else "defence"] = list(model.mask) or "none"
     for name, value in manifest.recipe.items():
         parts = value.items() if isinstance(value, dict) else None

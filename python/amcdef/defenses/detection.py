@@ -18,7 +18,7 @@ from ..training.checkpoint import Checkpoint
 from ..training.data import SimulatedData, TrainingData, receiver_noise
 from ..training.loop import Settings, fit, logits_of
 from .examples import attacked, shuffled, signals_above, training_frames
-from .pruning import derived_network
+from .pruning import starting_detector
 
 _PSRS_DB = (-20.0, -15.0, -10.0, -5.0)
 _FAINTEST_DB = -45.0  # C&W leaves a frame that is already wrong alone
@@ -140,7 +140,7 @@ def add_detector(
     for parts, extra in zip((training, validation), recorded, strict=False):
         parts.append(_judged(extra, 1))
 
-    network = derived_network(base, 1, model.frame_length, seed, base.DETECTOR_OPTIONS)
+    network = starting_detector(base, seed)
     for turn in range(adaptive_rounds + 1):
         if turn:
             stream = _NOISY_STREAM + 2 * turn

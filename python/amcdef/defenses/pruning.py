@@ -5,12 +5,14 @@ import torch
 
 from ..formats.dataset import Dataset
 from ..model.int8_twin import int8_twin
-from ..model.model import Model
-from ..networks import Network
+from ..model.manifest import DETECTOR
+from ..model.model import Model, load_model
+from ..networks import Imported, Network
 from ..training.checkpoint import Checkpoint
 from ..training.loop import Settings, fit, seeded_network
 from .shapley import network_values
 
+_DETECTOR_LENDER = "rml"
 LABELLED_FRAMES = 330
 TUNING = Settings(epochs=60, batch_size=20, learning_rate=5e-4, patience=3, optimizer="adam")
 
@@ -64,6 +66,15 @@ def derived_network(
     fitting = {n: value for n, value in start.state_dict().items() if value.shape == shapes.get(n)}
     network.load_state_dict(fitting, strict=False)
     return network
+
+
+def starting_detector(classifier: Network, seed: int) -> Network:
+    """An imported graph has no detector's form, so it borrows one that already knows attacks."""
+    if isinstance(classifier, Imported):
+        start, options = load_model(_DETECTOR_LENDER).network(DETECTOR), {}
+    else:
+        start, options = classifier, classifier.DETECTOR_OPTIONS
+    return derived_network(start, 1, classifier.frame_length, seed, options)
 
 
 def pruned(data: Dataset, mask: tuple[int, ...]) -> Dataset:

@@ -73,6 +73,7 @@ def defend(
     checkpoint: Path | None = None,
 ) -> Model:
     """`model`'s base classifier with a new defence. `recorded` frames came in under attack."""
+    model.require_gradients("defending")
     settings, base = settings or AftSettings(), undefended(model)
     seed, tuning = settings.seed, settings.tuning()
     for size in settings.mask_sizes:

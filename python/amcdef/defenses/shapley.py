@@ -132,6 +132,7 @@ def network_values(
 
 def _classifier(model: Model, backend: str = "amcdef") -> Network:
     """The base classifier on the model's engine. Its rounding is far below the sampling error."""
+    model.require_gradients("explaining")
     network = model.network()
     return int8_twin(network) if (model.engine, backend) == ("int8", "amcdef") else network
 

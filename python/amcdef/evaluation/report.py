@@ -38,6 +38,11 @@ def conditions(results: Results) -> str:
 
 
 def masking_verdict(model: Results) -> str:
+    if lacking := model["needed_gradients"]:
+        return (
+            f"{model['name']}: an ONNX graph has no gradients for {', '.join(lacking)}, so the "
+            "square attack stands in. A white-box attacker would do better."
+        )
     signs = model["masked_gradients"]
     if shown := [sign for sign, seen in signs.items() if seen]:
         return (
@@ -164,8 +169,9 @@ def _signals(page: Page, model: Model, bench: Bench, plan: Plan) -> None:
         decibels = 10 * np.log10(density.mean(axis=0) + 1e-8)
         axes.plot(np.fft.fftshift(frequencies), np.fft.fftshift(decibels), **style)
 
-    with panels(2, len(plan.attacks), (2.6, 2.1), sharey="row") as (figure, grid):
-        for (top, bottom), attack in zip(grid.T, plan.attacks, strict=True):
+    attacks = plan.white_box(model)
+    with panels(2, len(attacks), (2.6, 2.1), sharey="row") as (figure, grid):
+        for (top, bottom), attack in zip(grid.T, attacks, strict=True):
             attacker = bench.attacker(model, plan.attack(attack, psr_db), "adaptive")
             frames = attacker(data.frames, data.names) / gains
             top.plot(clean[0].real, color="black", label=CLEAN)

@@ -9,6 +9,7 @@ from ..attacks.attacker import Attacker
 from ..attacks.settings import (
     BLIND_ATTACKS,
     GRADIENT_ATTACKS,
+    GRADIENT_FREE_ATTACKS,
     THREATS,
     Attack,
     attack_named,
@@ -67,6 +68,13 @@ class Plan:
         shared = {"psr_db": psr_db, "norm": norm, "target": self.target, "in_band": self.in_band}
         return attack_named(name, **shared, **own.get(name, {}))  # type: ignore[arg-type]
 
+    def white_box(self, model: Model) -> tuple[str, ...]:
+        """Where a model has no gradients, the square attack stands in for those that need them."""
+        if model.has_gradients:
+            return self.attacks
+        names = (name if name in GRADIENT_FREE_ATTACKS else "square" for name in self.attacks)
+        return tuple(dict.fromkeys(names))
+
     def cells(self, model: Model) -> list[Cell]:
         threats = list(self.threats)
         # A static figure never stands alone; and with no defence, it is the adaptive one.
@@ -77,7 +85,7 @@ class Plan:
         return [
             Cell(threat, name, psr_db)
             for threat in sorted(threats, key=THREATS.index)
-            for name in self.attacks
+            for name in (self.attacks if threat == "transfer" else self.white_box(model))
             if (name in BLIND_ATTACKS or threat != "over-the-air")
             and (name != "noise" or threat in ("adaptive", "over-the-air"))
             for psr_db in sorted(self.psrs_db)
@@ -142,7 +150,8 @@ class _Examination:
             for cell in self.cells:
                 self.run(cell)
                 advance(1)
-        signs = self.masking_signs() if set(self.plan.attacks) & set(GRADIENT_ATTACKS) else {}
+        attacks = self.plan.white_box(model)
+        signs = self.masking_signs() if set(attacks) & set(GRADIENT_ATTACKS) else {}
         if any(signs.values()):
             for psr_db in self.plan.psrs_db:
                 self.run(Cell("adaptive", "square", psr_db))
@@ -162,6 +171,7 @@ class _Examination:
             "name": model.name,
             "digest": model.digest,
             "engine": model.engine,
+            "needed_gradients": [name for name in self.plan.attacks if name not in attacks],
             "classes": model.classes,
             "labels": labels,
             "surrogate": self.surrogate.name

@@ -13,7 +13,7 @@ import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils.flop_counter import flop_registry
 
-from ..errors import ArgumentError, FileError
+from ..errors import ArgumentError, FileError, first_line
 from ..networks import Network, build_network
 from .engines import Engine
 from .manifest import CLASSIFIER, Manifest, engine_member, weights_member
@@ -42,7 +42,8 @@ def restore(manifest: Manifest, role: str, weights: bytes, device: str) -> Netwo
             network = build_network(spec["architecture"], *shape, **spec["options"])
         network.load_state_dict(safetensors.torch.load(weights), assign=True)
     except Exception as error:
-        raise FileError(f"the model's {role} weights do not fit its manifest: {error}") from error
+        cause = " ".join(str(error).split())[:300]
+        raise FileError(f"the model's {role} weights do not fit its manifest: {cause}") from error
     return network.to(device_named(device)).eval().requires_grad_(False)
 
 
@@ -74,25 +75,28 @@ def count_macs(network: Network) -> int:
     """Multiply-accumulates per frame in matrix products and convolutions."""
     shapes_only = copy.deepcopy(network).to("meta").eval()  # there an LSTM is plain products
     with _FlopCounter() as counter, torch.no_grad():
-        iq = torch.empty(1, 2, network.frame_length, device="meta")
+        iq = torch.empty(network.cache_frames, 2, network.frame_length, device="meta")
         shapes_only.head(shapes_only.body(shapes_only.features(iq)))
-    return counter.flops // 2
+    return counter.flops // (2 * network.cache_frames)
 
 
-def export_onnx(network: Network) -> bytes:
-    example = torch.ones(network.cache_frames, 2, network.frame_length)
+def export_onnx(network: torch.nn.Module, batch: int, length: int) -> bytes:
+    example = torch.ones(batch, 2, length)
     graph = io.BytesIO()
     with _EXPORTING, warnings.catch_warnings():
         warnings.simplefilter("ignore")  # shapes are fixed on purpose
-        torch.onnx.export(
-            network,
-            (example,),
-            graph,  # type: ignore[arg-type]
-            input_names=["iq"],
-            output_names=["logits"],
-            opset_version=_OPSET,
-            dynamo=False,
-        )
+        try:
+            torch.onnx.export(
+                network,
+                (example,),
+                graph,  # type: ignore[arg-type]
+                input_names=["iq"],
+                output_names=["logits"],
+                opset_version=_OPSET,
+                dynamo=False,
+            )
+        except torch.onnx.OnnxExporterError as error:
+            raise FileError(f"cannot compile the network: {first_line(error)}") from error
     return graph.getvalue()
 
 
@@ -103,13 +107,15 @@ def compile_networks(networks: dict[str, Network]) -> tuple[dict[str, Any], dict
         network = copy.deepcopy(trained).cpu().eval()
         entries[role] = {
             **network.spec,
-            "features": network.FEATURES,
+            "features": network.describes_input,
             "parameters": sum(parameter.numel() for parameter in network.parameters()),
             "macs": count_macs(network),
         }
         state = {name: value.contiguous() for name, value in network.state_dict().items()}
         members[weights_member(role)] = safetensors.torch.save(state)
-        members[engine_member(role)] = export_onnx(network)
+        members[engine_member(role)] = export_onnx(
+            network, network.cache_frames, network.frame_length
+        )
     return entries, members
 
 
@@ -131,7 +137,5 @@ def undefended(model: Model) -> Model:
     recipe = {name: part for name, part in manifest.recipe.items() if "defence" not in name}
     networks = {CLASSIFIER: manifest.networks[CLASSIFIER]}
     manifest = replace(manifest, networks=networks, mask=(), detector_threshold=0.0, recipe=recipe)
-    members = {
-        of(CLASSIFIER): model.members[of(CLASSIFIER)] for of in (weights_member, engine_member)
-    }
+    members = {name: model.members[name] for name in manifest.members(CLASSIFIER)}
     return model.with_content(manifest, members)

@@ -15,6 +15,7 @@ MAX_BYTES = 1 << 30
 MAX_MANIFEST_BYTES = 4 << 20
 
 CLASSIFIER, DETECTOR, TUNED = ROLES = ("classifier", "detector", "tuned")
+FOREIGN = "onnx"  # the architecture of an imported ONNX graph, which has no Torch weights
 _MANIFEST = "manifest.json"
 
 
@@ -58,12 +59,24 @@ class Manifest:
     def outputs(self, role: str) -> int:
         return 1 if role == DETECTOR else len(self.classes)
 
+    def is_foreign(self, role: str) -> bool:
+        return self.networks[role]["architecture"] == FOREIGN
+
+    def members(self, role: str) -> tuple[str, str]:
+        """The names of a network's two parts in the model file."""
+        first = adapter_member if self.is_foreign(role) else weights_member
+        return first(role), engine_member(role)
+
     def to_json(self) -> str:
         return json.dumps({"format": FORMAT, "version": FORMAT_VERSION, **asdict(self)}, indent=1)
 
 
 def weights_member(role: str) -> str:
     return f"{role}.safetensors"
+
+
+def adapter_member(role: str) -> str:
+    return f"{role}.input.onnx"
 
 
 def engine_member(role: str) -> str:
@@ -92,5 +105,5 @@ def read_model_file(path: PathLike) -> tuple[Manifest, dict[str, bytes]]:
             )
         fields.update(classes=tuple(fields["classes"]), mask=tuple(fields["mask"]))
         manifest = Manifest(**fields)
-        names = [of(role) for role in manifest.networks for of in (weights_member, engine_member)]
+        names = [name for role in manifest.networks for name in manifest.members(role)]
         return manifest, {name: archive.read(name) for name in names}

@@ -13,14 +13,13 @@ from ..constants import DEFAULT_MODEL, NOISE, UNKNOWN
 from ..errors import AmcdefError, ArgumentError, FileError, one_of, within
 from ..formats.dataset import Dataset
 from ..formats.files import PathLike
-from .engines import MAX_THREADS, Engine, default_threads, onnx_engine
+from .engines import MAX_THREADS, Engine, default_threads, foreign_engine, onnx_engine
 from .int8 import chosen_kernels, int8_engine, int8_roles
 from .manifest import (
     CLASSIFIER,
     DETECTOR,
     TUNED,
     Manifest,
-    engine_member,
     read_model_file,
     weights_member,
     write_model_file,
@@ -104,6 +103,7 @@ class Model:
         self.has_detector, self.has_tuned = (
             role in manifest.networks for role in (DETECTOR, TUNED)
         )
+        self.has_gradients = not any(map(manifest.is_foreign, manifest.networks))
         self._engines: dict[str, Engine] = {}
 
     def classify(self, frames: np.ndarray) -> Result:
@@ -191,20 +191,32 @@ class Model:
                 f"the model {self.name} has no {role} network; `amcdef aft` adds one"
             )
 
+    def require_gradients(self, purpose: str) -> None:
+        if not self.has_gradients:
+            raise ArgumentError(
+                f"{purpose} needs gradients, and the model {self.name} is an ONNX graph, which has "
+                "none; import its Torch module instead"
+            )
+
     def engine_for(self, role: str) -> Engine:
         if role not in self._engines:
-            if self.engine == "int8" and role in int8_roles(self.manifest):
-                weights = self.members[weights_member(role)]
-                engine = int8_engine(self.manifest, role, weights, self.threads)
-            elif self.engine != "torch":
-                shape = self.manifest.input_length(role), self.manifest.outputs(role)
-                engine = onnx_engine(self.members[engine_member(role)], *shape, self.threads)
-            else:
-                from .compilation import torch_engine
-
-                engine = torch_engine(self.network(role))
-            self._engines[role] = engine
+            self._engines[role] = self._built_engine(role)
         return self._engines[role]
+
+    def _built_engine(self, role: str) -> Engine:
+        manifest = self.manifest
+        if self.engine == "torch":
+            from .compilation import torch_engine
+
+            return torch_engine(self.network(role))
+        first, graph = (self.members[name] for name in manifest.members(role))
+        shape = manifest.input_length(role), manifest.outputs(role)
+        if manifest.is_foreign(role):
+            probabilities = bool(manifest.networks[role]["options"].get("probabilities"))
+            return foreign_engine(first, graph, *shape, probabilities, self.threads)
+        if self.engine == "int8" and role in int8_roles(manifest):
+            return int8_engine(manifest, role, first, self.threads)
+        return onnx_engine(graph, *shape, self.threads)
 
     def prepare(self, *roles: str) -> None:
         """Load these networks' engines now, so that a fault shows before a stream starts."""
@@ -217,6 +229,7 @@ class Model:
         from .compilation import restore
 
         self.require(role)
+        self.require_gradients("running in Torch")
         return restore(self.manifest, role, self.members[weights_member(role)], self.device)
 
     def torch_module(self, defended: bool = True) -> "Decision":
@@ -242,7 +255,7 @@ class Model:
 def _resolved(engine: str, manifest: Manifest, device: str) -> str:
     """Under "int8", any network of the model that has no kernels runs in ONNX Runtime."""
     if one_of("engine", engine, ENGINES) == "auto":
-        engine = "fast" if device == "cpu" else "torch"
+        engine = "fast" if device == "cpu" or manifest.is_foreign(CLASSIFIER) else "torch"
     if engine == "fast":  # ONNX Runtime beats the portable kernels
         return "int8" if int8_roles(manifest) and chosen_kernels() != "portable" else "onnx"
     if engine == "int8" and not int8_roles(manifest):

@@ -17,7 +17,7 @@ class Network(nn.Module):
 
     spec: dict[str, Any]  # the architecture's name and options, for the model file
     head: nn.Linear
-    FEATURES: ClassVar[str]
+    describes_input: str
     per_sample_features: bool = True  # (N, 2, L), so that they can be explained
     # Options that turn the classifier into SHAP-AFT's detector and its fine-tuned classifier.
     DETECTOR_OPTIONS: ClassVar[dict[str, Any]] = {}

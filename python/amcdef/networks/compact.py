@@ -27,7 +27,7 @@ class _ContextBlock(nn.Module):
 class Compact(Network):
     """About a million multiply-accumulates for 128 samples, all in plain matrix products."""
 
-    FEATURES = "I/Q, synchronised in symbol timing and carrier phase"
+    describes_input = "I/Q, synchronised in symbol timing and carrier phase"
     per_sample_features = False
     DETECTOR_OPTIONS: ClassVar[dict[str, Any]] = {"width": 48, "blocks": 1}
     CACHE_FRAMES = 128

@@ -15,7 +15,7 @@ _WIDTH = 128
 class ShapAft(Network):
     """Convolution, LSTM, sum over time, batch norm, dense. The detector adds self-attention."""
 
-    FEATURES = "amplitude and phase"
+    describes_input = "amplitude and phase"
     DETECTOR_OPTIONS: ClassVar[dict[str, Any]] = {"attention": True}
     TUNED_OPTIONS: ClassVar[dict[str, Any]] = {"dense": 128}
     CACHE_FRAMES = 32

@@ -10,7 +10,7 @@ from .features import amplitude_phase, unit_power
 
 
 class _OnIq(Network):
-    FEATURES = "I/Q at unit power"
+    describes_input = "I/Q at unit power"
     CACHE_FRAMES = 32
 
     def features(self, iq: Tensor) -> Tensor:
@@ -50,7 +50,7 @@ class Cnn(_OnIq):
 class Lstm(Network):
     """Two layers of 128 on amplitude and phase; the last state decides."""
 
-    FEATURES = "amplitude and phase"
+    describes_input = "amplitude and phase"
     CACHE_FRAMES = 32
 
     def __init__(self, outputs: int, frame_length: int) -> None:
