@@ -11,7 +11,7 @@ from .constants import MODULATIONS, SIMULATED_CLASSES
 from .errors import AmcdefError
 
 _BLOCKS = (
-    "accuracy_meter", "decision_display", "probability_display",
+    "accuracy_meter", "decision_display", "probability_display", "radio_source",
     "amc_classifier", "attack_detector", "decision_sink", "defended_receiver", "frame_slicer",
     "perturbation_injector", "recording_source", "rml_channel", "rml_source", "shapley_pruner",
     "tuner",

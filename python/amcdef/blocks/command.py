@@ -1,23 +1,32 @@
 """The flowgraph behind `amcdef run`."""
 
+from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
 from gnuradio import gr
 
+from ..formats.results.spectrogram import Spectrogram
 from ..model.model import Model
 from .base import Block
 from .decision_sink import decision_sink
 from .frame_slicer import frame_slicer
+from .radio_gate import RadioGate
 from .runner import run_to_end
+from .spectrogram_sink import SpectrogramSink
 from .wiring import connect_decision
 
 
 class Receiver:
-    """source, slicer, [injector], the defended decision, sink. `labels` come from the source."""
+    """source, [gate], [stages], slicer, [injector], the defended decision, sink.
+
+    `labels` come from the source. A radio needs a `gate`. `stages` each take and give samples.
+    `spectrogram` is fed the samples that go into them.
+    """
 
     def __init__(
         self,
-        source: Block,
+        source: Any,
         model: Model,
         injector: Any = None,
         *,
@@ -25,26 +34,45 @@ class Receiver:
         hop: int | None = None,
         squelch_db: float | None = None,
         sample_rate: float | None = None,
+        gate: RadioGate | None = None,
+        stages: Sequence[Block] = (),
+        spectrogram: Spectrogram | None = None,
         **sink_options: Any,
     ) -> None:
-        self.graph, self._injector = gr.top_block("amcdef run"), injector
+        self.graph, self._injector, self._gate = gr.top_block("amcdef run"), injector, gate
         self.slicer = frame_slicer(model.frame_length, hop, squelch_db, sample_rate, labels)
         self.sink = decision_sink(model, scores=model.has_detector, labels=labels, **sink_options)
-        # An attack is slow, so an interrupted run does not wait for the frames queued before it.
-        self._heads = [source, injector] if injector else [source]
-        for port in range(1 + labels):
-            self.graph.connect((source, port), (self.slicer, port))
-            if injector:
-                self.graph.connect((self.slicer, port), (injector, port))
+        head = gate or source
+        self._sample_path, self._frame_length = [head, *stages, self.slicer], model.frame_length
+        self.graph.connect(*[source] * bool(gate), *self._sample_path)
+        if gate:
+            gate.backlog = self._backlog
+        if labels:
+            self.graph.connect((source, 1), (self.slicer, 1))
+        for port in range(1 + labels if injector else 0):
+            self.graph.connect((self.slicer, port), (injector, port))
         truth = (self.slicer, 1) if labels else None
         chain = connect_decision(self.graph, injector or self.slicer, model, self.sink, truth)
-        self._blocks = [*self._heads, self.slicer, *chain.blocks]
+        # An attack is slow, so an interrupted run does not wait for the frames queued before it.
+        self._heads = [head, injector] if injector else [head]
+        self._blocks = [*self._heads, *stages, self.slicer, *chain.blocks]
+        if gate and isinstance(source, Block):
+            self._blocks.insert(0, source)
+        if spectrogram:
+            self._blocks.append(SpectrogramSink(spectrogram, sample_rate))
+            self.graph.connect(head, self._blocks[-1])
+
+    def _backlog(self) -> int:
+        """The samples that have left the gate and are not yet decided."""
+        queued = sum(a.nitems_written(0) - b.nitems_read(0) for a, b in pairwise(self._sample_path))
+        frames = self.slicer.frames_made - self.sink.fusing.nitems_read(0)
+        return queued + frames * self._frame_length
 
     def run_to_end(self) -> None:
         run_to_end(self.graph, self._blocks, self._heads)
 
     def summary(self) -> list[str]:
-        lines, scorer = [], self.sink.scorer
+        lines, scorer = [self._gate.status()] if self._gate else [], self.sink.scorer
         if self._injector and (injection := self._injector.injection).frames_attacked:
             lines.append(
                 f"Attack: {injection.schedule.attack}, {injection.threat}, on "

@@ -1,20 +1,21 @@
-import sys
 from collections.abc import Sequence
-from pathlib import Path
-from typing import TextIO
+from contextlib import ExitStack
 
 from gnuradio import gr
 
 from ..constants import DEFAULT_MODEL, SIMULATED_CLASSES
-from ..errors import FileError, one_of
+from ..errors import one_of
 from ..formats.files import PathLike
-from ..formats.records import TABLE_HEADER, Decision, json_lines, table_rows
+from ..formats.records import Decision, json_lines
+from ..formats.results.lines import Appender, Printer
+from ..formats.results.spreadsheet import csv_file
+from ..formats.results.table import Table
 from ..model.model import ModelLike, load_model
 from ..model.scoring import Scorer
-from .fusing import PORT, Fusing
+from .fusing import PORT, Fusing, Writer
 from .relay import Relay
 
-_FORMATS = {"table": table_rows, "json": json_lines, "none": None}
+_FORMATS = ("table", "json", "none")
 
 
 class decision_sink(gr.hier_block2):
@@ -26,6 +27,10 @@ class decision_sink(gr.hier_block2):
     `output_format` is table, json or none. The text is added to the file `path`, or goes to
     standard output. With `report_interval_s`, an open segment is reported that often, so a live
     signal is never kept waiting. `decisions` holds the last 10,000.
+
+    Rows are also added to the file `csv_path`, sent as JSON on a ZMQ PUB socket at `publish` (an
+    address, or a port on loopback), and given to any other `writers`. `tuned` gives the table the
+    columns of the tuner's estimates from its first row.
     """
 
     def __init__(
@@ -38,13 +43,24 @@ class decision_sink(gr.hier_block2):
         scores: bool = False,
         labels: bool = False,
         label_classes: Sequence[str] = SIMULATED_CLASSES,
+        *,
+        csv_path: PathLike | None = None,
+        publish: str | None = None,
+        tuned: bool = False,
+        writers: Sequence[Writer] = (),
     ) -> None:
         loaded = load_model(model)
         scorer = Scorer(loaded.classes, label_classes) if labels else None
-        writer = _Writer(output_format, path)
+        writers = [*_text_writers(output_format, path, tuned), *writers]
+        if csv_path:
+            writers.append(csv_file(csv_path))
+        if publish:
+            from ..formats.results.publisher import Publisher
+
+            writers.append(Publisher(publish))
         self.relay = Relay(PORT)
         self.fusing = Fusing(
-            loaded, writer, self.relay, per_frame, report_interval_s, scores, scorer
+            loaded, _Writers(writers), self.relay, per_frame, report_interval_s, scores, scorer
         )
         signature = self.fusing.to_basic_block().input_signature()
         super().__init__("decision_sink", signature, gr.io_signature(0, 0, 0))
@@ -59,30 +75,25 @@ class decision_sink(gr.hier_block2):
         return self.scorer.frames_right / max(self.scorer.frames, 1) if self.scorer else 0.0
 
 
-class _Writer:
-    def __init__(self, output_format: str, path: PathLike | None) -> None:
-        self._format = _FORMATS[one_of("output format", output_format, _FORMATS)]
-        self._path = path if self._format else None
-        self._header = TABLE_HEADER if output_format == "table" else ""
-        if self._path:
-            self._opened().close()
+def _text_writers(output_format: str, path: PathLike | None, tuned: bool) -> list[Writer]:
+    if one_of("output format", output_format, _FORMATS) == "none":
+        return []
+    formatter = Table(tuned) if output_format == "table" else json_lines
+    return [Appender(path, formatter) if path else Printer(formatter)]
 
-    def _opened(self) -> TextIO:
-        try:
-            return Path(self._path or "").open("a", encoding="utf-8")
-        except OSError as error:
-            raise FileError(f"cannot write {self._path}: {error.strerror}") from error
+
+class _Writers:
+    """One that fails does not keep the results from the others."""
+
+    def __init__(self, writers: Sequence[Writer]) -> None:
+        self._writers = writers
 
     def write(self, decisions: list[Decision]) -> None:
-        if self._format is None:
-            return
-        text, self._header = self._header + self._format(decisions), ""
-        if self._path:
-            with self._opened() as file:
-                file.write(text)
-        else:
-            sys.stdout.write(text)
-            sys.stdout.flush()
+        with ExitStack() as calls:
+            for writer in reversed(self._writers):
+                calls.callback(writer.write, decisions)
 
     def close(self) -> None:
-        pass
+        with ExitStack() as calls:
+            for writer in reversed(self._writers):
+                calls.callback(writer.close)

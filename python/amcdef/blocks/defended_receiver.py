@@ -37,6 +37,9 @@ class defended_receiver(gr.hier_block2):
         engine: str = "auto",
         device: str = "cpu",
         label_classes: Sequence[str] = SIMULATED_CLASSES,
+        *,
+        csv_path: PathLike | None = None,
+        publish: str | None = None,
         **adaptation: Any,
     ) -> None:
         loaded = load_model(model, engine=engine, device=device)
@@ -50,7 +53,14 @@ class defended_receiver(gr.hier_block2):
         )
         self.slicer = frame_slicer(loaded.frame_length, hop, squelch_db, sample_rate, pilots)
         self.sink = decision_sink.decision_sink(
-            loaded, output_format, path, per_frame, report_interval_s, loaded.has_detector
+            loaded,
+            output_format,
+            path,
+            per_frame,
+            report_interval_s,
+            loaded.has_detector,
+            csv_path=csv_path,
+            publish=publish,
         )
         for port in range(len(inputs)):
             self.connect((self, port), (self.slicer, port))

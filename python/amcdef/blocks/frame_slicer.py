@@ -8,7 +8,7 @@ from ..constants import FRAME_LENGTH
 from ..errors import within
 from ..signals.framing import Framer
 from .base import BUFFER_SAMPLES, Block, Items, frames_of
-from .tags import ORIGIN, PLACING, SourceClock, key_of
+from .tags import ORIGIN, SourceClock, split_tags
 
 _MAX_WAITING_TAGS = 1 << 16
 
@@ -48,12 +48,8 @@ class frame_slicer(Block):
     def move(self, inputs: Items, outputs: Items) -> int:
         first = self.nitems_read(0)
         count = min(*map(len, inputs), min(map(len, outputs)) * self._framer.hop)
-        placing: dict[int, dict[str, Any]] = {}
-        for tag in self.tags(count):
-            if key_of(tag) in PLACING:
-                placing.setdefault(tag.offset, {})[key_of(tag)] = tag.value
-            else:
-                self._waiting.append(tag)
+        placing, others = split_tags(self.tags(count))
+        self._waiting += others
 
         made, edges = 0, sorted({first, *placing})
         for start, stop in zip(edges, [*edges[1:], first + count], strict=True):
@@ -75,9 +71,10 @@ class frame_slicer(Block):
         length, hop = self._framer.length, self._framer.hop
         expected = np.concatenate([[self._expected_start], starts[:-1] + hop])
         for index in np.flatnonzero(starts != expected).tolist():
-            sample = int(starts[index])
+            item = int(starts[index])
+            sample = self._clock.sample_of(item)
             origin = pmt.to_pmt({"sample": sample, "length": length, "hop": hop})
-            for key, value in {ORIGIN: origin, **self._clock.tags_at(sample)}.items():
+            for key, value in {ORIGIN: origin, **self._clock.tags_at(item)}.items():
                 self.tag_outputs(first_item + index, pmt.intern(key), value)
         self._expected_start = starts[-1] + hop
         while self._waiting and self._waiting[0].offset < starts[-1] + length:

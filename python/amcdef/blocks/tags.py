@@ -7,7 +7,7 @@ import pmt
 
 ORIGIN = "frame_origin"  # on the first frame of every unbroken run: {sample, length, hop}
 PRUNED_BY = "pruned_by"  # on the pruner's first frame: its model's digest
-GAP = "gap"  # from a source: samples are missing before this one
+GAP = "gap"  # from a source: samples are missing before this one; an integer says how many
 TIME, RATE, FREQUENCY = "rx_time", "rx_rate", "rx_freq"
 PLACING = (GAP, TIME, RATE, FREQUENCY)
 
@@ -16,24 +16,72 @@ def key_of(tag: Any) -> str:
     return pmt.write_string(tag.key)
 
 
+def settings_tags(
+    sample_rate: float | None, frequency_hz: float | None, time_s: float | None = None
+) -> dict[str, Any]:
+    """The `rx_*` tags for those values that are known."""
+    settings = {RATE: sample_rate, FREQUENCY: frequency_hz}
+    tags = {key: pmt.from_double(value) for key, value in settings.items() if value is not None}
+    if time_s is not None and 0 <= time_s < 2**63:
+        tags[TIME] = _time_tag(int(time_s), time_s % 1)
+    return tags
+
+
+def _time_tag(seconds: int, fraction: float) -> Any:
+    return pmt.make_tuple(pmt.from_uint64(seconds), pmt.from_double(fraction))
+
+
+def split_tags(tags: list[Any]) -> tuple[dict[int, dict[str, Any]], list[Any]]:
+    """The placing tags by offset, as `SourceClock.observe` takes them, and the other tags."""
+    placing: dict[int, dict[str, Any]] = {}
+    others = []
+    for tag in tags:
+        if (key := key_of(tag)) in PLACING:
+            placing.setdefault(tag.offset, {})[key] = tag.value
+        else:
+            others.append(tag)
+    return placing, others
+
+
 class SourceClock:
-    """Follows a source's `rx_*` tags, and restates them for any later sample."""
+    """Follows a source's tags, and places any later item: in samples, time and frequency.
+
+    An item is a sample as this block receives it. The source's own count is higher by the samples
+    that `gap` tags have reported as left out.
+    """
 
     def __init__(self, sample_rate: float | None = None) -> None:
         self._values: dict[str, Any] = {RATE: sample_rate} if sample_rate else {}
-        self._timed_sample = 0
+        self._timed_sample = self._left_out = 0
 
-    def observe(self, sample: int, tags: dict[str, Any]) -> bool:
-        """Take one sample's tags. False if the stream is known to run on unbroken through it."""
+    @property
+    def sample_rate(self) -> float | None:
+        return self._values.get(RATE) or None
+
+    @property
+    def frequency_hz(self) -> float | None:
+        return self._values.get(FREQUENCY)
+
+    def sample_of(self, item: int) -> int:
+        """The source's count of an item at or after the last one observed."""
+        return item + self._left_out
+
+    def observe(self, item: int, tags: dict[str, Any]) -> bool:
+        """Take one item's tags. False if the stream is known to run on unbroken through it."""
         values = {key: pmt.to_python(value) for key, value in tags.items() if key != GAP}
+        counted = GAP in tags and (pmt.is_uint64(tags[GAP]) or pmt.is_integer(tags[GAP]))
+        if counted:
+            self._left_out += max(0, pmt.to_python(tags[GAP]))
+        sample = self.sample_of(item)
         expected = self._time_at(sample)
         changed = any(values[key] != self._values.get(key) for key in values.keys() - {TIME})
         on_time = False
-        if expected and TIME in values:
+        if expected and TIME in values and self.sample_rate:
             late_s = values[TIME][0] - expected[0] + (values[TIME][1] - expected[1])
-            on_time = abs(late_s) * self._values[RATE] < 0.5
-        # A retune takes no time. After a gap of unknown length, the time is unknown.
-        if TIME not in values and expected and changed and GAP not in tags:
+            on_time = abs(late_s) * self.sample_rate < 0.5
+        # A retune takes no time, and a counted gap a known one. After any other, it is unknown.
+        measured = (counted and not values) or (changed and GAP not in tags)
+        if TIME not in values and expected and measured:
             values[TIME] = expected
         self._values.pop(TIME, None)
         self._values |= values
@@ -41,11 +89,11 @@ class SourceClock:
         # A source that repeats its settings with no time, as Soapy does, is reporting a gap.
         return GAP in tags or changed or not on_time
 
-    def tags_at(self, sample: int) -> dict[str, Any]:
-        settings = (key for key in (RATE, FREQUENCY) if key in self._values)
-        tags = {key: pmt.from_double(self._values[key]) for key in settings}
-        if time := self._time_at(sample):
-            tags[TIME] = pmt.make_tuple(pmt.from_uint64(time[0]), pmt.from_double(time[1]))
+    def tags_at(self, item: int) -> dict[str, Any]:
+        """The `rx_*` tags, restated for an item at or after the last one observed."""
+        tags = settings_tags(self.sample_rate, self.frequency_hz)
+        if time := self._time_at(self.sample_of(item)):
+            tags[TIME] = _time_tag(*time)
         return tags
 
     def _time_at(self, sample: int) -> tuple[int, float] | None:

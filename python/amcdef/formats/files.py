@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import shutil
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -39,6 +40,8 @@ def atomic_write(path: PathLike) -> Iterator[BinaryIO]:
     partial = target.with_name(f".{secrets.token_hex(6)}.partial")
     try:
         with open(partial, "xb") as file:
+            if target.exists():
+                shutil.copymode(target, partial)
             yield file
             file.flush()
             os.fsync(file.fileno())

@@ -14,7 +14,9 @@ from .dataset import FORMAT_VERSION, Dataset
 from .files import PathLike, reading
 from .hdf5 import read_hdf5
 from .radioml import read_radioml
-from .recordings import Recording, is_recording
+from .readers.names import is_recording, stem_of
+from .readers.sigmf_files import metadata_path
+from .recordings import Recording
 
 MAX_UNPACKED_BYTES = 32 << 30
 UNMEASURED_SNR_DB = 99.0  # for recordings, whose SNR nobody states
@@ -61,19 +63,29 @@ def _read_pickle(file: BinaryIO) -> Dataset:
     )
 
 
+def _named_by_its_metadata(path: Path) -> bool:
+    """So that a SigMF pair counts once."""
+    meta = metadata_path(path)
+    return meta is not None and meta != path and meta.exists()
+
+
+def _frames_of(recording: Recording, length: int) -> np.ndarray:
+    runs = np.split(recording.read_all(), [capture.start for capture in recording.captures[1:]])
+    return np.concatenate([run[: len(run) // length * length].reshape(-1, length) for run in runs])
+
+
 def _read_recordings(folder: Path, length: int) -> Dataset:
     """A class is a file named after it, or a folder of files. Silent frames are left out."""
     frames, names = [], []
     for path in sorted([*folder.glob("[!.]*"), *folder.glob("[!.]*/[!.]*")]):
         if not is_recording(path):
             if path.is_file():
-                print(f"amcdef: left out {path}: not a raw I/Q extension", file=sys.stderr)
-        else:
-            samples = Recording(path).read_all()
-            cut = samples[: len(samples) // length * length].reshape(-1, length)
+                print(f"amcdef: left out {path}: not a recording's extension", file=sys.stderr)
+        elif not _named_by_its_metadata(path):
+            cut = _frames_of(Recording(path), length)
             powers = _core.frame_powers(cut)
             frames.append(cut[np.isfinite(powers) & (powers > 0)])
-            names.append(path.stem if path.parent == folder else path.parent.name)
+            names.append(stem_of(path) if path.parent == folder else path.parent.name)
             if not len(frames[-1]):
                 raise FileError(f"{path} holds no usable frame of {length} samples")
     if not frames:

@@ -1,8 +1,9 @@
-"""Decisions, and their two forms as text."""
+"""Decisions, and their form as JSON."""
 
 import json
+import math
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 
@@ -27,41 +28,36 @@ class Decision(NamedTuple):
     bandwidth_over_sample_rate: float | None = None
     samples_per_symbol: float | None = None
 
+    @property
+    def sample_end(self) -> int:
+        return self.sample_start + self.sample_count
+
 
 _quoted = cache(json.dumps)
 _LITERALS = {None: "null", True: "true", False: "false"}
+_TAIL = Decision._fields.index("frequency_hz")
 
 
 def _number(value: float | None) -> float | str:
     return "null" if value is None else value
 
 
+@lru_cache(256)
+def _tail(values: tuple) -> str:
+    """The fields that seldom change from frame to frame, and the closing brace."""
+    finite = (None if isinstance(x, float) and not math.isfinite(x) else x for x in values)
+    return json.dumps(dict(zip(Decision._fields[_TAIL:], finite, strict=True)), default=float)[1:]
+
+
 def json_lines(decisions: Iterable[Decision]) -> str:
     # Four times as fast as json.dumps, which would be most of a --per-frame run.
     return "".join(
-        f'{{"sample_start": {d.sample_start}, "sample_count": {d.sample_count}, '
-        f'"label": {_quoted(d.label)}, "confidence": {d.confidence}, '
-        f'"attacked": {_LITERALS[d.attacked]}, "frames": {d.frames}, '
-        f'"flagged_share": {_number(d.flagged_share)}, "time_s": {_number(d.time_s)}, '
-        f'"frequency_hz": {_number(d.frequency_hz)}}}\n'
-        for d in decisions
-    )
-
-
-_ROW = "{:>12}  {:>10}  {:>10}  {:<9}  {:>10}  {}\n".format
-TABLE_HEADER = _ROW("start", "samples", "time (s)", "label", "confidence", "attacked")
-_VERDICTS = {None: "-", True: "YES", False: "no"}
-
-
-def table_rows(decisions: Iterable[Decision]) -> str:
-    return "".join(
-        _ROW(
-            d.sample_start,
-            d.sample_count,
-            "-" if d.time_s is None else f"{d.time_s:.4f}",
-            d.label,
-            f"{d.confidence:.3f}",
-            _VERDICTS[d.attacked],
-        )
-        for d in decisions
+        [
+            f'{{"sample_start": {d.sample_start}, "sample_count": {d.sample_count}, '
+            f'"label": {_quoted(d.label)}, "confidence": {d.confidence}, '
+            f'"attacked": {_LITERALS[d.attacked]}, "frames": {d.frames}, '
+            f'"flagged_share": {_number(d.flagged_share)}, "time_s": {_number(d.time_s)}, '
+            f"{_tail(d[_TAIL:])}\n"
+            for d in decisions
+        ]
     )

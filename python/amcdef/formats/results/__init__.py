@@ -1,0 +1,1 @@
+"""Where decisions go: text, CSV, a socket, SigMF annotations and a picture."""
