@@ -7,7 +7,7 @@ Needs `scripts/setup peers`. Run it on an idle machine.
 import argparse
 import importlib
 
-PARTS = ("receiver", "channel", "attacks", "shapley")
+PARTS = ("receiver", "latency", "engines", "channel", "attacks", "shapley", "amsa", "commands")
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

@@ -110,18 +110,46 @@ py::array frame_powers(const Array<Sample>& frames)
     });
 }
 
-py::tuple unit_planes(const Array<Sample>& frames)
+// Calls work(row) for each row of `values`. On a live stream there are so few that handing the
+// GIL to another block, and waiting to get it back, would take longer than the work.
+template <typename Work>
+void each_row(const py::array& values, Work work)
+{
+    constexpr py::ssize_t BRIEF = 1 << 15;
+    const size_t count = values.shape(0);
+    std::optional<py::gil_scoped_release> unlocked;
+    if (values.size() > BRIEF)
+        unlocked.emplace();
+    for (size_t row = 0; row < count; ++row)
+        work(row);
+}
+
+py::tuple unit_planes(const Array<Sample>& frames, bool constant_is_silent)
 {
     require(frames.ndim() == 2, "frames must have the shape (N, L)");
     const size_t count = frames.shape(0), length = frames.shape(1);
     py::array_t<float> planes({ count, size_t(2), length });
-    float* out = planes.mutable_data();
-    const auto powers = collect<double>([&](auto& found) {
-        for (size_t row = 0; row < count; ++row)
-            found.push_back(
-                to_unit_planes(frames.data() + row * length, length, out + 2 * row * length));
+    py::array_t<double> powers(frames.shape(0));
+    each_row(frames, [&, out = planes.mutable_data(), power = powers.mutable_data()](size_t row) {
+        const Sample* frame = frames.data() + row * length;
+        power[row] = to_unit_planes(frame, length, out + 2 * row * length);
+        if (constant_is_silent && std::isfinite(power[row]) && is_constant(frame, length))
+            power[row] = 0;
     });
     return py::make_tuple(planes, powers);
+}
+
+py::array probabilities(const Array<float>& logits, const Array<double>& powers)
+{
+    require(logits.ndim() == 2 && logits.shape(1) > 0 && logits.shape(0) == powers.size(),
+            "give a row of logits and a power for each frame");
+    const size_t classes = logits.shape(1);
+    py::array_t<float> result({ logits.shape(0), logits.shape(1) });
+    each_row(logits, [&, out = result.mutable_data()](size_t row) {
+        const size_t first = row * classes;
+        to_probabilities(logits.data() + first, classes, powers.data()[row], out + first);
+    });
+    return result;
 }
 
 } // namespace
@@ -131,7 +159,8 @@ PYBIND11_MODULE(_core, module)
     bind_engine(module);
     module.attr("TAPS") = TAPS;
     module.def("frame_powers", frame_powers);
-    module.def("unit_planes", unit_planes);
+    module.def("unit_planes", unit_planes, py::arg("frames"), py::arg("constant_is_silent") = false);
+    module.def("probabilities", probabilities);
 
     py::class_<ChannelSettings>(module, "ChannelSettings").def(py::init(&make_settings));
 

@@ -40,4 +40,23 @@ to_unit_planes(const std::complex<float>* frame, size_t length, float* planes)
     return power;
 }
 
+bool is_constant(const std::complex<float>* frame, size_t length)
+{
+    return std::all_of(frame, frame + length, [&](auto sample) { return sample == frame[0]; });
+}
+
+void to_probabilities(const float* logits, size_t classes, double power, float* probabilities)
+{
+    if (power == 0 || !std::isfinite(power)) {
+        std::fill_n(probabilities, classes, power == 0 ? 0.f : 1.f / classes);
+        return;
+    }
+    const float largest = *std::max_element(logits, logits + classes);
+    float total = 0;
+    for (size_t k = 0; k < classes; ++k)
+        total += probabilities[k] = std::exp(logits[k] - largest);
+    for (size_t k = 0; k < classes; ++k)
+        probabilities[k] /= total;
+}
+
 } // namespace amcdef

@@ -18,6 +18,8 @@ class Alarm:
 
     def push(self, flags: np.ndarray) -> list[tuple[int, bool, float]]:
         """Each change: the index of its frame in `flags`, the new state, the flagged share."""
+        if not (self.raised or flags.any() or self._recent.any()):  # as nearly always
+            return []
         window, history = len(self._recent), np.concatenate([self._recent, flags])
         self._recent = history[-window:]
         counts = np.cumsum(history)

@@ -42,6 +42,8 @@ class Engine:
 
     def __call__(self, planes: np.ndarray, *more: np.ndarray) -> np.ndarray:
         """(N, 2, L) float32, and any more arrays of N rows that `run` takes, to (N, outputs)."""
+        if not self.padded and len(planes) <= self.batch:
+            return self.run(planes, *more)
         results = np.empty((len(planes), *np.atleast_1d(self.outputs)), np.float32)
         starts = iter(range(0, len(planes), self.batch))
 

@@ -128,7 +128,7 @@ class Model:
 
     def _scores(self, planes: np.ndarray, powers: np.ndarray) -> np.ndarray:
         logits = self._logits(DETECTOR, planes)[:, 0] - self.manifest.detector_threshold
-        return np.where(is_usable(powers), 0.5 + 0.5 * np.tanh(logits / 2), 0).astype(np.float32)
+        return (0.5 + 0.5 * np.tanh(logits / 2)) * is_usable(powers)
 
     def prune(self, frames: np.ndarray) -> np.ndarray:
         """The frames with the mask's positions deleted."""
@@ -156,10 +156,7 @@ class Model:
             logits = np.empty((len(frames), len(self.classes)), np.float32)
             logits[~flagged] = self._logits(CLASSIFIER, planes[~flagged])
             logits[flagged] = self._logits(TUNED, _core.unit_planes(kept)[0])
-        probabilities = softmax(logits)
-        probabilities[powers == 0] = 0
-        probabilities[~np.isfinite(powers)] = 1 / len(self.classes)
-        return probabilities
+        return _core.probabilities(logits, powers)
 
     def _logits(self, role: str, planes: np.ndarray) -> np.ndarray:
         logits = self.engine_for(role)(planes)
@@ -265,10 +262,7 @@ def _resolved(engine: str, manifest: Manifest, device: str) -> str:
 
 def _planes_and_powers(frames: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """A constant frame counts as silent: it is what zeros become in an unsigned format."""
-    planes, powers = _core.unit_planes(frames)
-    maybe = np.flatnonzero((frames[:, 0] == frames[:, 1]) & np.isfinite(powers))
-    powers[maybe[(frames[maybe] == frames[maybe, :1]).all(axis=1)]] = 0
-    return planes, powers
+    return _core.unit_planes(frames, constant_is_silent=True)
 
 
 def is_usable(powers: np.ndarray) -> np.ndarray:
