@@ -221,3 +221,65 @@ def main_label(decisions, span):
             shared = min(span[1], d.sample_start + d.sample_count) - max(span[0], d.sample_start)
             covered[d.label] = covered.get(d.label, 0) + max(shared, 0)
     return max(covered, key=covered.get)
+
+
+def satellite_audio(seed):
+    """BPSK in a receiver's audio at 48 kS/s: drifting, under AGC, and inside a passband."""
+    rng = np.random.default_rng([seed, 100])
+    baud, top = [(1200, 2700), (1200, 6000), (9600, 22000), (400, 2700), (2400, 9000)][seed % 5]
+    count, name = int(48e3 * rng.uniform(2, 6)), "BPSK" if rng.random() < 0.7 else "square BPSK"
+    length = count if rng.random() < 0.4 else int(count * rng.uniform(0.2, 0.7))
+    transmission = sent(rng, name, int(length * baud / 48e3) + 24)
+    bandwidth = transmission.bandwidth * transmission.samples_per_symbol * baud / 48e3
+    center = rng.uniform(0.8 * baud + 300, top - 0.7 * baud) / 48e3
+    samples, ratio = placed(transmission, bandwidth, center)
+    doppler = rng.uniform(-0.06, 0.06) * baud / 48e3 * np.linspace(-1, 1, len(samples))
+    samples = (samples * np.exp(2j * np.pi * np.cumsum(doppler)))[:length]
+    start, snr_db = int(rng.integers(count - len(samples) + 1)), rng.uniform(5, 25)
+    span = start, start + len(samples)
+    samples = np.pad(samples, (start, count - span[1]))
+    samples += white(rng, count, 10 ** (-snr_db / 10) / bandwidth / 2)
+    passband = signal.ellip(8, rng.uniform(0.2, 1.5), 70, (200, top), "band", fs=48e3, output="sos")
+    audio = signal.sosfiltfilt(passband, samples.real)
+    if rng.random() < 0.5:
+        audio /= np.sqrt(signal.lfilter([1], [1, -0.9995], audio**2, zi=[2000 * audio.var()])[0])
+    audio = np.rint(audio / audio.std() * 4000).clip(-32768, 32767).astype(np.complex64)
+    return Capture(audio, span, center, bandwidth, transmission.samples_per_symbol * ratio, snr_db)
+
+
+def sensor_packet(seed):
+    """A short FSK or OOK packet, as a cheap dongle records it: 8 bits, perhaps clipped."""
+    rng = np.random.default_rng([seed, 101])
+    bits = np.r_[np.resize([1, 0], rng.integers(16, 49)), np.unpackbits(_bytes(rng, 14))]
+    bits = np.c_[bits, 1 - bits].ravel() if rng.random() < 0.3 else bits
+    per_symbol = np.exp(rng.uniform(np.log(8), np.log(300)))
+    level = bits[(np.arange(int(len(bits) * per_symbol)) / per_symbol).astype(int)] * 1.0
+    level = signal.lfilter(*signal.butter(2, min(0.9, rng.uniform(2, 10) / per_symbol)), level)
+    span = min(np.exp(rng.uniform(np.log(0.6), np.log(15))) / per_symbol, 0.55)
+    center, name = rng.uniform(-1, 1) * (0.38 - span / 2), "OOK" if seed % 3 == 0 else "wide FSK"
+    frequency = center + (span * (level - 0.5) if name == "wide FSK" else 0 * level)
+    samples = np.exp(2j * np.pi * np.cumsum(frequency)) * (level if name == "OOK" else 1)
+    before, after = rng.integers(2000, 60_000, 2)
+    size, noise = np.exp(rng.uniform(np.log(12), np.log(220))), rng.uniform(1.5, 4)
+    place, samples = (before, before + len(samples)), np.pad(samples * size, (before, after))
+    samples += white(rng, len(samples), noise**2) + 0.6 - 0.3j
+    samples += 0.02 * samples.conj()
+    samples = np.rint(samples.view(float)).clip(-128, 127).view(complex).astype(np.complex64)
+    return name, Capture(samples, place, center, span + 1 / per_symbol, per_symbol, np.nan)
+
+
+def busy_band(seed, count):
+    """Six signals at once, three of them in bursts. Also gives each one's name and centre."""
+    rng = np.random.default_rng([seed, 102])
+    samples, placings = white(rng, count) + 3, []
+    names = rng.permutation(["stereo FM", "QPSK", "GFSK", "BPSK", "QAM16", "CPFSK"])
+    for index, name in enumerate(names):
+        center = (index - 2.5) * 0.14 + rng.uniform(-0.01, 0.01)
+        bandwidth = 0.08 if name == "stereo FM" else rng.uniform(0.01, 0.07)
+        wave = placed(sent(rng, name, 4000), bandwidth, 0)[0]
+        if name in ("GFSK", "BPSK", "CPFSK"):
+            wave = np.pad(wave[:60_000], (rng.integers(100_000), rng.integers(30_000, 100_000)))
+        size = np.sqrt(bandwidth * 10 ** rng.uniform(1.8, 3))
+        samples += size * np.resize(wave, count) * np.exp(2j * np.pi * center * np.arange(count))
+        placings.append((str(name), center))
+    return samples.astype(np.complex64), placings

@@ -1,5 +1,6 @@
 """Fusing the frames of tuned signals into one decision for each signal."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -14,10 +15,18 @@ from .fusion import best_labels, evidence, posterior, smoothed_alarms, timed
 from .model import ATTACKED_ABOVE, label_indices, label_names
 
 _FSK_KINDS = ("CPFSK", "GFSK")
+_ANGLE_KINDS = (Kind.KEYED_FREQUENCY, Kind.STEADY, Kind.CONSTELLATION, Kind.CARRIER)
+_POSSIBLE_KINDS: dict[str, Collection[Kind]] = {
+    "AM-DSB": (Kind.CARRIER,),
+    "AM-SSB": (Kind.SYLLABIC,),
+    "WBFM": (*_ANGLE_KINDS, Kind.REPEATING),  # with a tone on it, it looks like FSK's preamble
+    **dict.fromkeys(_FSK_KINDS, _ANGLE_KINDS),
+}
 _LEAST_SAMPLES = 256  # 32 symbols
 # A preamble can look like another modulation for many frames, so a change takes far more of them.
 _CHANGE_PENALTY = 250.0
-_LEAST_SUPPORT = 0.12  # the winner's typical probability in a frame; below it, nothing fits
+_LEAST_SUPPORT = 0.08  # the winner's typical probability in a frame; below it, nothing fits
+_LEAST_CONFIDENCE = 0.45
 _SURE_OF_FSK = 0.9
 _MOSTLY_NOISE = 0.6
 _PAUSE = 200  # over the bandwidth: parts that are closer are one signal
@@ -68,12 +77,15 @@ class SignalFuser:
         **context: float,
     ) -> None:
         flags = np.zeros(len(probabilities), bool) if scores is None else scores > ATTACKED_ABOVE
+        least = _LEAST_SAMPLES * (1 if signal.symbol_rate else 2)
         whole = _Part(
             signal.span, replace(signal, samples=np.empty(0)), context, np.zeros(len(self._classes))
         )
-        if (len(probabilities) - 1) * hop + length < _LEAST_SAMPLES or not len(probabilities):
+        if (len(probabilities) - 1) * hop + length < least or not len(probabilities):
             parts = [whole]
-        elif self._noise is not None and probabilities[:, self._noise].mean() > _MOSTLY_NOISE:
+        elif (
+            self._noise is not None and np.mean(probabilities[:, self._noise] > 0.5) > _MOSTLY_NOISE
+        ):
             if signal.kind in (Kind.OTHER, Kind.SYLLABIC):
                 return
             parts = [whole]
@@ -96,7 +108,8 @@ class SignalFuser:
         self._busy = [span for span in self._busy if span[1] > stop]
 
         for part in sorted(self._new, key=lambda part: part.span):
-            self._join(part)
+            if not self._is_fringe(part):
+                self._join(part)
         parts, self._new, self._open = self._open, [], []
         decisions, self._frames = self._frames, []
         for part in parts:
@@ -115,10 +128,10 @@ class SignalFuser:
     def _parts(
         self, whole: _Part, probabilities: np.ndarray, flags: np.ndarray, novelty: float
     ) -> list[_Part]:
-        if self._noise is None:
-            known = evidence(probabilities)
-        else:  # a frame of noise is a pause or a fade, and speaks for no class
-            known = evidence(probabilities + probabilities[:, self._noise, None])
+        known = evidence(probabilities)
+        if self._noise is not None:  # a frame of noise is a pause or a fade, and speaks for nothing
+            pauses = probabilities[:, self._noise] > 0.5
+            known[pauses] = known[~pauses].mean(axis=0)
             known[:, self._noise] = evidence(np.zeros(1))
         assert whole.signal
         known[:, [_ruled_out(name, whole.signal) for name in self._classes]] = evidence(np.zeros(1))
@@ -138,6 +151,20 @@ class SignalFuser:
             counts = last - first, int(flagged), bool(states[first] % 2)
             parts.append(_Part(span, whole.signal, whole.context, totals, *counts))  # type: ignore[arg-type]
         return parts
+
+    def _is_fringe(self, part: _Part) -> bool:
+        """Nothing fits it, and it lies against a stronger signal: distortion, or the passband."""
+        signal = part.signal
+        return (
+            signal is not None
+            and not self._verdict(part)[1]
+            and any(
+                other.power > 3 * signal.power
+                and overlap(other.span, signal.span) > -4 / signal.bandwidth
+                and overlap(other.band, signal.band) > -max(other.bandwidth, signal.bandwidth)
+                for other in (each.signal for each in self._new if each.signal)
+            )
+        )
 
     def _join(self, part: _Part) -> None:
         for earlier in reversed(self._open):
@@ -177,10 +204,14 @@ class SignalFuser:
         chances = posterior(means, part.frames, self._correlation)
         label, confidence = self._classes[int(chances.argmax())], float(chances.max())
         kinds = [self._classes.index(name) for name in _FSK_KINDS if name in self._classes]
-        if (either := float(chances[kinds].sum())) >= confidence and len(kinds) == 2:
-            if chances[kinds].max() < _SURE_OF_FSK * either:
-                label, confidence = FSK, either
-        if np.exp(means.max()) < _LEAST_SUPPORT:
+        either = float(chances[kinds].sum())
+        if (
+            len(kinds) == 2
+            and either >= confidence
+            and chances[kinds].max() < _SURE_OF_FSK * either
+        ):
+            label, confidence = FSK, either
+        if np.exp(means.max()) < _LEAST_SUPPORT or confidence < _LEAST_CONFIDENCE:
             label, confidence = UNKNOWN, 0.0
         return label, confidence, chances
 
@@ -245,10 +276,7 @@ def _ruled_out(name: str, signal: Signal) -> bool:
     """A frame is too short to show a clock, a carrier or syllables, but the whole signal is not."""
     if name in CONSTELLATIONS:
         return signal.symbol_rate is None
-    if name in _FSK_KINDS:  # FM that carries a tone looks like their preamble
-        return signal.kind is Kind.REPEATING
-    needed = {"AM-DSB": Kind.CARRIER, "AM-SSB": Kind.SYLLABIC}
-    return signal.kind is not needed.get(name, signal.kind)
+    return signal.kind not in _POSSIBLE_KINDS.get(name, Kind)
 
 
 def _four_digits(value: float) -> float:

@@ -60,18 +60,22 @@ def am_ssb(rng: np.random.Generator, count: int) -> Transmission:
 def fm(rng: np.random.Generator, count: int) -> Transmission:
     """Broadcast FM, in stereo with RDS or in mono, and FM of smaller index."""
     band, kind = clockless_band(rng), rng.random()
+    # The band is measured on the loud passages, and a voice is mostly far below them.
+    loudness = rng.uniform(0.8, 1.4) if rng.random() < 0.7 else log_uniform(rng, 0.01, 1)
     if kind < 0.35:
-        index = log_uniform(rng, 0.1, 6)  # RMS deviation over the top of the audio
+        index = log_uniform(rng, 0.25, 8)  # RMS deviation over the top of the audio
         top = band / (4.4 * index + 1.2)
         return Transmission(
-            frequency_modulated(index * top * audio(rng, count, top)), band, band / 40
+            frequency_modulated(loudness * index * top * audio(rng, count, top)), band, band / 40
         )
     deviation_hz = log_uniform(rng, 6e3, 50e3)
     per_hz = band / (4.4 * deviation_hz + (45e3 if kind > 0.55 else 15e3))
-    frequency_hz = deviation_hz * audio(rng, count, _AUDIO_HZ * per_hz)
+    frequency_hz = loudness * deviation_hz * audio(rng, count, _AUDIO_HZ * per_hz)
     if kind > 0.55:
         pilot = frequency_modulated(np.full(count, _PILOT_HZ * per_hz)) * 1j ** (4 * rng.random())
-        sides = rng.uniform(0, 0.9) * deviation_hz * audio(rng, count, _AUDIO_HZ * per_hz)
+        sides = (
+            rng.uniform(0, 0.9) * loudness * deviation_hz * audio(rng, count, _AUDIO_HZ * per_hz)
+        )
         rds = rng.uniform(0, 3e3) * _music(rng, count, 2400 * per_hz).real
         frequency_hz += 6750 * pilot.imag + sides * (pilot**2).imag + rds * (pilot**3).imag
     return Transmission(frequency_modulated(frequency_hz * per_hz), band, band / 40)

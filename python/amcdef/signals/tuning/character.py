@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import fft
 
+from .carrier import line_track
 from .clock import envelope_line, keying_line
 from .resampling import resampled
 from .series import lowest, pooled, power_of, smoothed
@@ -37,13 +38,16 @@ def _has_syllables(samples: np.ndarray) -> bool:
     return bool(lowest(ratios, 0.9) > 2.8 * lowest(ratios, 0.1))
 
 
-def _is_gaussian(samples: np.ndarray) -> bool:
-    if len(samples) < 1024:
-        return False
-    power = power_of(samples)
-    levels = pooled(power, 256)
-    kurtosis = np.mean(pooled(power * power, 256) / (levels * levels + 1e-30))
-    return bool(abs(kurtosis - 2) < 0.1 + 8 / np.sqrt(len(samples)))
+def _kurtosis(samples: np.ndarray) -> float:
+    """1 for a steady envelope and 2 for noise, whatever fading does to the level."""
+    power, width = power_of(samples), min(len(samples), 512)
+    return float(np.mean(pooled(power * power, width) / (pooled(power, width) ** 2 + 1e-30)))
+
+
+def _is_antipodal(samples: np.ndarray, lobe: float) -> bool:
+    """Squaring BPSK or PAM leaves one line in the middle; squaring MSK leaves two at the sides."""
+    track = line_track(samples * samples, lobe / 3, (int(64 / lobe),))
+    return track is not None and track.share > 0.15
 
 
 def _around_a_carrier(near: np.ndarray, lobe: float, share: float) -> Character:
@@ -58,9 +62,9 @@ def _around_a_carrier(near: np.ndarray, lobe: float, share: float) -> Character:
         return Character(Kind.TONE)
     if share > 0.85:
         return Character(Kind.CARRIER)
-    if np.mean(locked.real < -0.45 * np.sqrt(power_of(near).mean())) > 0.04:  # lopsided data
-        if (line := envelope_line(near, lobe)).strength > 1:
-            return Character(Kind.CONSTELLATION, line.rate)
+    # Unscrambled BPSK can favour one symbol so much that it has a carrier, but it still inverts.
+    if np.mean(locked.real < -0.45) > 0.04 and (line := envelope_line(near, lobe)).strength > 1:
+        return Character(Kind.CONSTELLATION, line.rate)
     line = keying_line(np.abs(near), _BAND)
     return Character(
         Kind.CARRIER, line.rate if line.strength > 1 and line.coherence > 0.4 else None
@@ -68,18 +72,20 @@ def _around_a_carrier(near: np.ndarray, lobe: float, share: float) -> Character:
 
 
 def _without_a_carrier(near: np.ndarray, lobe_center: float, lobe: float, snr: float) -> Character:
-    power = power_of(near)
     # What is left of the envelope's variance once the noise's part is taken away.
-    variance = (np.mean(power * power) / power.mean() ** 2 - 2) * (1 + 1 / snr) ** 2 + 1
+    variance = ((kurtosis := _kurtosis(near)) - 2) * (1 + 1 / snr) ** 2 + 1
     in_lobe = near if lobe > 0.6 * _BAND else resampled(near, lobe_center, 0.75 * lobe, 1)
     envelope = envelope_line(in_lobe, lobe)
     if envelope.strength < _SURE:  # the clock of a sharp spectrum lives only in its edges
         envelope = max(
             envelope, envelope_line(np.diff(in_lobe, 2), lobe), key=lambda line: line.strength
         )
-    if (envelope.strength < 2 * _SURE or variance > 1.2) and _has_syllables(near):
+    is_steady = variance < 0.4 and kurtosis < 1.75
+    if not is_steady and (envelope.strength < 2 * _SURE or variance > 1.1) and _has_syllables(near):
         return Character(Kind.SYLLABIC)
-    has_clock = envelope.strength > 1 and variance > 0.03
+    has_clock = envelope.strength > 1 and variance + 1 / snr > 0.04
+    if has_clock and _is_antipodal(in_lobe, lobe):
+        return Character(Kind.CONSTELLATION, envelope.rate)
     if not has_clock or variance < 0.22:
         turning = (near[2:] * near[:-2].conj()).imag
         keying = keying_line(turning, _BAND)
@@ -88,15 +94,16 @@ def _without_a_carrier(near: np.ndarray, lobe_center: float, lobe: float, snr: f
         # Two tones beat in the envelope, at a rate that is not the clock's.
         if keying.strength > 1 and variance < 0.5 and (has_tones or not has_clock):
             return Character(Kind.KEYED_FREQUENCY, keying.rate)
-        has_clock &= not (has_tones and variance < 0.08)
+        has_clock &= not (has_tones and variance + 1 / snr < 0.1)
+    has_clock &= variance < 0.88 + 1 / snr  # OFDM's pilots beat too, but it is as rough as noise
     if has_clock and envelope.strength > _SURE:
         return Character(Kind.CONSTELLATION, envelope.rate)
-    is_gaussian = _is_gaussian(near)
+    is_gaussian = len(near) > 1024 and abs(kurtosis - 2) < 0.1 + 8 / np.sqrt(len(near))
     if (is_gaussian or not has_clock) and _repeats(near):
         return Character(Kind.REPEATING)
     if has_clock:
         return Character(Kind.CONSTELLATION, envelope.rate)
-    return Character(Kind.NOISE if is_gaussian else Kind.OTHER)
+    return Character(Kind.STEADY if is_steady else Kind.NOISE if is_gaussian else Kind.OTHER)
 
 
 def character_of(samples: np.ndarray, shape: Shape, snr: float) -> Character:

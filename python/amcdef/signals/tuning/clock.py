@@ -50,7 +50,7 @@ def envelope_line(samples: np.ndarray, width: float) -> Line:
 
 
 def _transition_line(level: np.ndarray, low: float, high: float) -> Line:
-    """Crossings of the middle all fall on the clock. Each harmonic is as strong, so take the first."""
+    """Crossings of the middle fall on the clock. Its harmonics are as strong, so take the first."""
     some = level[:: len(level) // 2048 + 1]
     level = level - (lowest(some, 0.08) + lowest(some, 0.92)) / 2
     before = np.flatnonzero((level[:-1] > 0) != (level[1:] > 0))

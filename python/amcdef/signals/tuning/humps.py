@@ -1,6 +1,7 @@
 """The parts of one spectrum that stand above its noise floor."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -52,15 +53,15 @@ def _above(ratio: np.ndarray, rows: float) -> np.ndarray:
 
 
 def _pedestal(level: np.ndarray) -> float | None:
-    """The height of a receiver's passband, if most of the power stands on top of one."""
+    """The height of a receiver's passband, if something more than a spur stands on one."""
     if len(level) < 4 * LINE_COLUMNS:
         return None
     height = float(lowest(level, 0.35))
-    flat, raised = (
-        (level > height / 1.6) & (level < height * 1.6),
-        np.flatnonzero(level > 3 * height),
-    )
-    if not len(raised) or level[raised].sum() - height * len(raised) < level.sum() / 2:
+    flat, is_raised = (level > height / 1.6) & (level < height * 1.6), level > 2.3 * height
+    if not len(raised := np.flatnonzero(is_raised)):
+        return None
+    is_wide = max(stop - start for start, stop in runs(is_raised)) > 1.5 * LINE_COLUMNS
+    if not is_wide and level[raised].sum() - height * len(raised) < level.sum() / 2:
         return None
     flanks = flat[: raised[0]].sum() + flat[raised[-1] :].sum()
     return height if flanks > 0.3 * len(level) or flat.mean() > 0.5 else None
@@ -106,5 +107,5 @@ def find_humps(spectrum: np.ndarray, floor: np.ndarray, rows: int) -> list[Hump]
     for start, stop in runs(_above(spectrum / floor, rows), bridged=2):
         valleys = _parted(np.maximum(level, floor)[start:stop], LINE_COLUMNS + blur)
         edges = [start, *(start + valley for valley in valleys), stop]
-        humps += [hump_over(spectrum, floor, span) for span in zip(edges, edges[1:], strict=False)]
+        humps += [hump_over(spectrum, floor, span) for span in pairwise(edges)]
     return sorted(humps, key=lambda hump: -hump.power)

@@ -7,7 +7,7 @@ from .series import Span, lowest, peak_offset, power_of, smoothed
 from .spectrogram import Spectrogram, fast_even
 
 _MOST_ROWS = 192
-_MOST_SAMPLES = 8192
+_MOST_SAMPLES = 3072
 
 
 def sidebands(spectrogram: Spectrogram, rows: np.ndarray, column: int, lit: np.ndarray) -> int:

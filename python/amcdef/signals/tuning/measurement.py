@@ -16,7 +16,7 @@ from .spectrogram import Spectrogram, fast_even
 _CLOCKLESS_BAND = 0.4  # the share of the output rate that a signal without a clock gets
 _WIDEST_BAND = 0.7
 _LEAST_CYCLES = 24  # of the bandwidth, below which nothing more can be measured
-_LEAST_SNR, _LEAST_CLOCKLESS_SNR = 0.8, 2.0
+_LEAST_SNR, _LEAST_CLOCKLESS_SNR = 0.8, 3.0
 _PASSBAND = 300  # noise this far above the floor beside a signal is a receiver's passband
 
 

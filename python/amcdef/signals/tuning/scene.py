@@ -48,7 +48,7 @@ class Scene:
         self._taken: list[Box] = []
         # What is nearly always there: noise, spurs and continuous signals.
         live = self._power if self._live.all() else self._power[self._live]
-        group = max(min(4, len(live)), len(live) // 24)
+        group = max(min(4, len(live)), len(live) // 100)
         self._background = lowest(pooled(live, group), 0.15) * (1 + 1.4 / np.sqrt(group))
         mean = live.mean(axis=0)
         self._floor = np.minimum(noise_floor(mean), 1.2 * noise_floor(self._background))
@@ -79,17 +79,24 @@ class Scene:
     def take(self, box: Box) -> None:
         """Wipe a signal, and the splatter that comes and goes with it."""
         self._taken.append(box)
-        extent, spectrum = box.hump.extent, box.spectrum
-        wiped = np.zeros(len(spectrum), bool)
-        wiped[max(extent[0] - 1, 0) : extent[1] + 1] = True
-        core = slice(*box.hump.core)
-        if box.is_steady or self._background[core].sum() > spectrum[core].sum() / 2:
-            self._background[wiped] = self._floor[wiped]
+        (low, high), spectrum = box.hump.core, box.spectrum
+        level, columns = spectrum[low:high].mean(), np.arange(len(spectrum))
+        wiped = (columns >= box.hump.extent[0] - 1) & (columns <= box.hump.extent[1])
+        # Side lobes come in pairs.
+        blurred = smoothed(spectrum, 5)
+        wiped |= (
+            (np.abs(2 * columns - low - high) < 8 * (high - low))
+            & (blurred < level / (60 if box.is_steady else 15))
+            & (blurred < 3 * blurred.take(low + high - 1 - columns, mode="clip"))
+        )
+        if box.is_steady or self._background[low:high].mean() > level / 2:
+            self._background[wiped] = np.minimum(self._background, self._floor)[wiped]
         if not box.is_steady:
-            wiped |= spectrum < spectrum[core].mean() / 300
+            wiped |= spectrum < level / 300
         rows = slice(max(box.rows[0] - 2, 0), box.rows[1] + 2)
         for start, stop in runs(wiped):
             self._power[rows, start:stop] = self._background[start:stop]
+        self._spectrogram.cells[slice(*box.rows), low:high] = 0
 
     def dismiss(self, box: Box) -> None:
         """Noise that stands above the floor is a passband, or a receiver turning up its gain."""
@@ -156,6 +163,9 @@ class Scene:
 
     def _grown(self, seed: Span, rows: Span) -> Box | None:
         """Band and time, each found from the other."""
+        level = self._power[slice(*rows), slice(*seed)].mean(axis=0) / self._floor[slice(*seed)]
+        if level.max() < 1.5 * chance_level(rows[1] - rows[0]) and level.mean() < 1.5:
+            return None  # it went with a stronger signal
         box = self._boxed(seed, rows)
         for _ in range(2):
             if box is None or not (spans := self._active(box.hump.core, box)):
@@ -169,8 +179,9 @@ class Scene:
     def _boxed(self, seed: Span, rows: Span) -> Box | None:
         spectrum, is_steady = self._spectrum(rows), self._is_steady(rows)
         count, in_seed = max(1, int(self._live[slice(*rows)].sum())), slice(*seed)
-        if not is_steady and spectrum[in_seed].sum() > 2 * self._background[in_seed].sum():
-            floor = np.maximum(self._floor, self._background)
+        background = self._background * self._gain(spectrum)
+        if not is_steady and spectrum[in_seed].sum() > 2 * background[in_seed].sum():
+            floor = np.maximum(self._floor * background / self._background, background)
         else:
             floor = with_pedestals(spectrum, self._floor, count)
         humps = find_humps(spectrum, floor, count)
@@ -199,11 +210,17 @@ class Scene:
             spectrum,
         )
 
+    def _gain(self, spectrum: np.ndarray) -> float:
+        """How far an AGC has turned the background down."""
+        audible = self._background > lowest(self._background, 0.97) / 30
+        ratio = smoothed(spectrum[audible] / self._background[audible], 9)
+        return float(np.clip(1.3 * lowest(ratio, 0.1), 1e-4, 1))
+
     def _noise_under(self, core: Span, spectrum: np.ndarray, floor: np.ndarray) -> float:
         """A pedestal that ends where the signal does was its sidebands."""
         under = slice(max(core[0] - LINE_COLUMNS, 0), core[1] + LINE_COLUMNS)
         least, most = (lowest(level[under], 0.5) for level in (self._floor, floor))
-        return float(np.clip(level_beside(spectrum, core), least, most))
+        return float(min(max(level_beside(spectrum, core), least), most))
 
     def _with_relatives(
         self, main: Hump, humps: list[Hump], rows: Span, spectrum: np.ndarray, floor: np.ndarray

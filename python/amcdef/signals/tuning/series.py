@@ -1,20 +1,21 @@
 """Small operations on one-dimensional series."""
 
 import numpy as np
+from scipy.ndimage import uniform_filter1d
 
 Span = tuple[int, int]  # start and stop
 
 
 def runs(mask: np.ndarray, bridged: int = 0) -> list[Span]:
     """The stretches where `mask` holds, joined across gaps of up to `bridged`."""
-    edges = np.flatnonzero(np.diff(mask, prepend=False, append=False))
-    starts, stops = edges[::2], edges[1::2]
-    apart = starts[1:] - stops[:-1] > bridged
-    starts, stops = (
-        np.append(starts[:1], starts[1:][apart]),
-        np.append(stops[:-1][apart], stops[-1:]),
-    )
-    return list(zip(starts.tolist(), stops.tolist(), strict=True))
+    padded = np.zeros(len(mask) + 2, bool)
+    padded[1:-1] = mask
+    edges = np.flatnonzero(padded[1:] != padded[:-1]).tolist()
+    spans: list[Span] = []
+    for start, stop in zip(edges[::2], edges[1::2], strict=True):
+        joins = spans and start - spans[-1][1] <= bridged
+        spans.append((spans.pop()[0] if joins else start, stop))
+    return spans
 
 
 def overlap(first: tuple[float, float], second: tuple[float, float]) -> float:
@@ -22,15 +23,9 @@ def overlap(first: tuple[float, float], second: tuple[float, float]) -> float:
 
 
 def smoothed(values: np.ndarray, width: float) -> np.ndarray:
-    """The mean over an odd number of neighbours near `width`, and over fewer at the ends."""
+    """The mean over an odd number of neighbours near `width`."""
     half = min(int(width) // 2, len(values) - 1)
-    if half < 1:
-        return values
-    sums = np.cumsum(values, dtype=np.result_type(values, np.float64))
-    sums = np.concatenate([np.zeros(half + 1), sums, np.full(half, sums[-1])])
-    places = np.arange(len(values))
-    counts = np.minimum(places, half) + np.minimum(places[::-1], half) + 1
-    return (sums[2 * half + 1 :] - sums[: -2 * half - 1]) / counts
+    return uniform_filter1d(values, 2 * half + 1) if half > 0 else values
 
 
 def pooled(values: np.ndarray, width: int) -> np.ndarray:

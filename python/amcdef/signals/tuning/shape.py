@@ -56,9 +56,11 @@ class FineSpectrum:
         chance = self._noise * self._inside.sum() * 0.3 / np.sqrt(self._segments)
         if sides.sum() < max(3e-5 * whole.sum(), chance):
             return Shape(carrier, 3 / self._size, carrier, 3 / self._size, shape.power, 1)
-        beside = self._shape_of(sides)
-        if abs(beside.center - carrier) > 0.2 * beside.bandwidth:  # one tone of FSK, say
+        level = smoothed(sides, max(3, shape.bandwidth * self._size / 16))
+        mirrored = np.interp(2 * carrier - self._frequency, self._frequency, level, 0, 0)
+        if np.minimum(level, mirrored).sum() < 0.6 * level.sum():  # one tone of FSK, say
             return shape
+        beside = self._shape_of(sides)
         return Shape(
             carrier, beside.bandwidth, carrier, beside.lobe, shape.power, min(share, 0.9999)
         )

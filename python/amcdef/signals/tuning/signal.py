@@ -16,6 +16,7 @@ class Kind(str, Enum):
     CARRIER = "carrier"  # with sidebands
     CONSTELLATION = "constellation"  # its envelope has a clock
     KEYED_FREQUENCY = "keyed frequency"
+    STEADY = "steady"  # in its envelope, but without a clock
     SYLLABIC = "syllabic"
     REPEATING = "repeating"  # without a clock, but with echoes of itself, as OFDM's prefix makes
     OTHER = "other"

@@ -16,7 +16,7 @@ LEAST_SAMPLES = 128
 
 def _is_artefact(signal: Signal, others: list[Signal], resolution: float) -> bool:
     """The image, spur or splatter of a stronger signal, or what is left of a DC spike."""
-    is_scrap = len(signal.samples) < 512 and signal.symbol_rate is None
+    is_scrap = len(signal.samples) < (256 if signal.symbol_rate else 512)
     if is_scrap and abs(signal.center) < resolution and signal.bandwidth < 2 * resolution:
         return True
     for other in others:
