@@ -34,7 +34,7 @@ parameters:
   label: Engine
   dtype: string
   default: auto
-  options: [auto, onnx, torch]
+  options: [auto, fast, int8, onnx, torch]
   hide: part
 - id: device
   label: Device

@@ -12,6 +12,8 @@ settings.load_profile("quick")
 
 from gnuradio import amcdef  # noqa: E402
 
+pytest_plugins = ["companion"]
+
 ROOT = Path(__file__).parent.parent
 SOUND_CLASSES = ("8PSK", "AM-DSB", "PAM4", "QAM16", "QAM64", "QPSK")
 COMMAND = [sys.executable, "-m", "gnuradio.amcdef"]

@@ -95,6 +95,8 @@ class SignalPanel(Panel):
                 if row >= len(current) or rows[row].attacked:
                     item.setForeground(QtGui.QColor(_RED if row < len(current) else _GREY))
                 self.table.setItem(row, column, item)
+        if sum(map(self.table.columnWidth, range(len(_COLUMNS)))) > self.table.width():
+            self.table.hideColumn(len(_COLUMNS) - 1)  # the least needed
 
     def _say(self, text: str, colour: str) -> None:
         self.verdict.setText(text)
