@@ -18,6 +18,16 @@ parameters:
   dtype: file_save
   default: ''
   hide: part
+- id: csv_path
+  label: CSV File
+  dtype: file_save
+  default: ''
+  hide: part
+- id: publish
+  label: Publish On
+  dtype: string
+  default: ''
+  hide: part
 - id: per_frame
   label: Every Frame
   dtype: bool
@@ -75,6 +85,8 @@ templates:
         report_interval_s=${report_interval_s},
         scores=${scores},
         labels=${labels},
+        csv_path=${csv_path},
+        publish=${publish},
     )
 
 documentation: |-
@@ -84,6 +96,8 @@ documentation: |-
     Model: a shipped model's name (rml, paper), or the path of a model file.
     Output: a table, JSON lines, or no text.
     Output File: text is added to this file; if empty, it goes to the console.
+    CSV File: if given, a row for each decision is added to it.
+    Publish On: if given, a ZMQ address, or a port on loopback, for decisions as JSON.
     Every Frame: report each frame, not segments.
     Report Interval (s): an open segment is reported this often; 0 waits for its end.
     Scores: adds the score input, so that segments say whether they are attacked.

@@ -146,7 +146,7 @@ def test_the_sink_writes_publishes_and_scores(tmp_path):
     gc.collect()
     run(graph)
     earlier, *records = map(json.loads, path.read_text().splitlines())
-    assert earlier == {"earlier": "run"} and records == messages()
+    assert earlier == {"earlier": "run"} and records == json.loads(json.dumps(messages()))
     assert [(r["label"], r["time_s"]) for r in records] == [("BPSK", 0), ("GFSK", 0.064)]
     assert sink.accuracy() > 0.97
 

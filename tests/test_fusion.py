@@ -86,7 +86,7 @@ def test_confidence_is_calibrated_on_new_streams(rml):
 
 def test_json_lines_are_json():
     decision = Decision(2**40, 128, 'odd "name"\\', 0.5, None, 1, None, 1e-5, 4.33e8)
-    assert json.loads(json_lines([decision])) == decision._asdict()
+    assert json.loads(json_lines([decision])) == decision._asdict() | {"best_labels": []}
 
 
 @given(st.lists(st.integers(0, 400), max_size=5))

@@ -140,6 +140,9 @@ class Block(gr.basic_block):
     def publish(self, port: str, fields: dict[str, Any]) -> None:
         self.message_port_pub(pmt.intern(port), pmt.to_pmt(fields))
 
+    def has_stopped(self) -> bool:
+        return _stopped_at.get(self) != math.inf
+
     def start(self) -> bool:
         _stopped_at[self], self._started_at = math.inf, time.monotonic()
         return True

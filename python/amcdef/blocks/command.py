@@ -1,7 +1,5 @@
 """The flowgraph behind `amcdef run`."""
 
-from collections.abc import Sequence
-from itertools import pairwise
 from typing import Any
 
 from gnuradio import gr
@@ -11,6 +9,7 @@ from ..model.model import Model
 from .base import Block
 from .decision_sink import decision_sink
 from .frame_slicer import frame_slicer
+from .pacing import MAX_WAIT_S, TUNED_WAIT_S, Pacer
 from .radio_gate import RadioGate
 from .runner import run_to_end
 from .spectrogram_sink import SpectrogramSink
@@ -18,10 +17,10 @@ from .wiring import connect_decision
 
 
 class Receiver:
-    """source, [gate], [stages], slicer, [injector], the defended decision, sink.
+    """source, [gate], [tuner], slicer, [injector], the defended decision, sink.
 
-    `labels` come from the source. A radio needs a `gate`. `stages` each take and give samples.
-    `spectrogram` is fed the samples that go into them.
+    `labels` come from the source. A radio needs a `gate`. `spectrogram` is fed the
+    source's samples.
     """
 
     def __init__(
@@ -35,18 +34,20 @@ class Receiver:
         squelch_db: float | None = None,
         sample_rate: float | None = None,
         gate: RadioGate | None = None,
-        stages: Sequence[Block] = (),
+        tuner: Any = None,
         spectrogram: Spectrogram | None = None,
         **sink_options: Any,
     ) -> None:
         self.graph, self._injector, self._gate = gr.top_block("amcdef run"), injector, gate
         self.slicer = frame_slicer(model.frame_length, hop, squelch_db, sample_rate, labels)
         self.sink = decision_sink(model, scores=model.has_detector, labels=labels, **sink_options)
-        head = gate or source
-        self._sample_path, self._frame_length = [head, *stages, self.slicer], model.frame_length
-        self.graph.connect(*[source] * bool(gate), *self._sample_path)
+        head, self._radio = gate or source, source if gate else None
+        self._reader = tuner.tuning if tuner else self.slicer
+        self._frame_length = model.frame_length
+        self.graph.connect(*[source] * bool(gate), head, *[tuner] * bool(tuner), self.slicer)
         if gate:
             gate.backlog = self._backlog
+            gate.pacer = Pacer(TUNED_WAIT_S if tuner else MAX_WAIT_S)
         if labels:
             self.graph.connect((source, 1), (self.slicer, 1))
         for port in range(1 + labels if injector else 0):
@@ -55,21 +56,27 @@ class Receiver:
         chain = connect_decision(self.graph, injector or self.slicer, model, self.sink, truth)
         # An attack is slow, so an interrupted run does not wait for the frames queued before it.
         self._heads = [head, injector] if injector else [head]
-        self._blocks = [*self._heads, *stages, self.slicer, *chain.blocks]
+        self._blocks = [*self._heads, *(tuner.blocks if tuner else []), self.slicer, *chain.blocks]
         if gate and isinstance(source, Block):
             self._blocks.insert(0, source)
         if spectrogram:
             self._blocks.append(SpectrogramSink(spectrogram, sample_rate))
             self.graph.connect(head, self._blocks[-1])
 
+    @property
+    def samples_read(self) -> int:
+        return self._reader.samples_read
+
     def _backlog(self) -> int:
         """The samples that have left the gate and are not yet decided."""
-        queued = sum(a.nitems_written(0) - b.nitems_read(0) for a, b in pairwise(self._sample_path))
+        queued = self._heads[0].nitems_written(0) - self._reader.nitems_read(0)
+        if self._reader is not self.slicer:  # the tuner stops reading while the rest is behind
+            return queued
         frames = self.slicer.frames_made - self.sink.fusing.nitems_read(0)
         return queued + frames * self._frame_length
 
     def run_to_end(self) -> None:
-        run_to_end(self.graph, self._blocks, self._heads)
+        run_to_end(self.graph, self._blocks, self._heads, self._radio)
 
     def summary(self) -> list[str]:
         lines, scorer = [self._gate.status()] if self._gate else [], self.sink.scorer

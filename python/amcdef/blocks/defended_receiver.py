@@ -4,6 +4,7 @@ from typing import Any
 from gnuradio import gr
 
 from ..constants import DEFAULT_MODEL, SIMULATED_CLASSES
+from ..errors import ArgumentError
 from ..formats.files import PathLike
 from ..model.model import ModelLike, load_model
 from . import amc_classifier, attack_detector, decision_sink
@@ -12,13 +13,14 @@ from .wiring import connect_decision
 
 
 class defended_receiver(gr.hier_block2):
-    """The whole receiver: slice, detect, prune, classify and fuse.
+    """The whole receiver: tune, slice, detect, prune, classify and fuse.
 
     Input: complex samples; with `pilots`, also an int16 label for each sample, which indexes
     `label_classes` or is -1. Pilots turn live adaptation on.
     Output: with `stream_outputs`, each frame's probabilities, and its score if there is a detector.
     Messages: `decisions`, `alarm` and `adaptation`, as from the blocks inside.
 
+    `tuner` turns the tuner on or off; None leaves that to the model file.
     The other options are those of `frame_slicer`, `amc_classifier` and `decision_sink`.
     """
 
@@ -40,9 +42,13 @@ class defended_receiver(gr.hier_block2):
         *,
         csv_path: PathLike | None = None,
         publish: str | None = None,
+        tuner: bool | None = None,
         **adaptation: Any,
     ) -> None:
         loaded = load_model(model, engine=engine, device=device)
+        tuned = loaded.manifest.tuner if tuner is None else tuner
+        if tuned and pilots:
+            raise ArgumentError("pilots label the source's samples, so they need tuner=False")
         inputs = [gr.sizeof_gr_complex] + [gr.sizeof_short] * pilots
         outputs = [gr.sizeof_float * len(loaded.classes)] + [gr.sizeof_float] * loaded.has_detector
         count = len(outputs) * stream_outputs
@@ -61,8 +67,15 @@ class defended_receiver(gr.hier_block2):
             loaded.has_detector,
             csv_path=csv_path,
             publish=publish,
+            tuned=tuned,
         )
-        for port in range(len(inputs)):
+        self.tuner = None
+        if tuned:
+            from .tuner import tuner as tuner_block
+
+            self.tuner = tuner_block(loaded, sample_rate)
+            self.connect(self, self.tuner, self.slicer)
+        for port in range(0 if tuned else len(inputs)):
             self.connect((self, port), (self.slicer, port))
         self.chain = chain = connect_decision(
             self,

@@ -3,6 +3,7 @@
 from collections import deque
 
 MAX_WAIT_S = 0.5
+TUNED_WAIT_S = 1.5  # the tuner reads nothing while it works on a window
 _WINDOW_S = 0.25
 _LEAST_WINDOW, _MOST_WINDOW = 1 << 14, 1 << 18  # the most must fit in a block's output buffer
 
@@ -13,7 +14,8 @@ class Pacer:
     The queue then forms here, where its age is known, and not in the buffers downstream.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, wait_s: float = MAX_WAIT_S) -> None:
+        self._wait_s = wait_s
         self._arrivals: deque[tuple[float, int]] = deque()  # when, and up to which item
         self._progress: deque[tuple[float, int]] = deque()  # when, and how many were finished
 
@@ -32,4 +34,4 @@ class Pacer:
             self._arrivals.append((now, end))
         while self._arrivals and self._arrivals[0][1] <= first:
             self._arrivals.popleft()
-        return bool(self._arrivals) and now - self._arrivals[0][0] > MAX_WAIT_S
+        return bool(self._arrivals) and now - self._arrivals[0][0] > self._wait_s

@@ -44,7 +44,7 @@ class RadioGate(Block):
         self.received = self.skipped = self.overflows = self.retunes = 0
         self._name, self._frame_length, self._can_wait = name, frame_length, can_wait
         self._length, self._duration_s, self._silence_s = samples or math.inf, duration_s, silence_s
-        self._clock, self._pacer = SourceClock(), Pacer()
+        self._clock, self.pacer = SourceClock(), Pacer()
         self._heard_at = time.monotonic()
         self._deadline = math.inf
         self._broken = True  # the next sample passed starts a run
@@ -79,8 +79,8 @@ class RadioGate(Block):
             raise AmcdefError(f"{self._name} sent {when} in {self._silence_s:g} s")
         self._heard_at = now = time.monotonic()
         first, waiting = self.nitems_read(0), len(inputs[0])
-        room = min(self._pacer.room(now, self.nitems_written(0), self.backlog()), len(outputs[0]))
-        late = self._pacer.is_late(now, first, first + waiting) or waiting > _QUEUE_SAMPLES * 0.9
+        room = min(self.pacer.room(now, self.nitems_written(0), self.backlog()), len(outputs[0]))
+        late = self.pacer.is_late(now, first, first + waiting) or waiting > _QUEUE_SAMPLES * 0.9
         if late and not self._can_wait():
             unfinished = (self._run_start - first) % self._frame_length * (not self._broken)
             whole_frames = waiting // self._frame_length * self._frame_length

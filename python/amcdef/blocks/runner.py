@@ -14,9 +14,12 @@ _POLL_S = 0.05
 _SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
-def run_to_end(graph: gr.top_block, blocks: Sequence[Block], heads: Sequence[Block]) -> None:
+def run_to_end(
+    graph: gr.top_block, blocks: Sequence[Block], heads: Sequence[Block], radio: object = None
+) -> None:
     """On a signal the `heads` end their streams and the rest drains; a second one exits.
 
+    A `radio` is stopped once the rest has ended: it would notice only when its buffer was full.
     Raises the first error of any of the `blocks`, or `Interrupted`.
     """
     received: list[int] = []
@@ -32,6 +35,8 @@ def run_to_end(graph: gr.top_block, blocks: Sequence[Block], heads: Sequence[Blo
             if received or any(block.error for block in blocks):
                 for block in heads:
                     block.finish()
+            if radio and all(block.has_stopped() for block in blocks if block is not radio):
+                graph.stop()
             if len(received) > 1:  # a block may be minutes from the end of its batch
                 for block in blocks:
                     block.stop()

@@ -6,6 +6,8 @@ from typing import Any
 import pmt
 
 ORIGIN = "frame_origin"  # on the first frame of every unbroken run: {sample, length, hop}
+SIGNAL = "signal"  # from the tuner, on the first sample of each tuned signal
+WINDOW = "window"  # from the tuner, on a filler frame after the last signal of each window
 PRUNED_BY = "pruned_by"  # on the pruner's first frame: its model's digest
 GAP = "gap"  # from a source: samples are missing before this one; an integer says how many
 TIME, RATE, FREQUENCY = "rx_time", "rx_rate", "rx_freq"
@@ -125,13 +127,20 @@ class FrameLocator:
     """Finds the source sample of a frame from the `frame_origin` tags that have passed."""
 
     def __init__(self, length: int) -> None:
-        self._runs = [(0, 0, length)]  # first item, its sample, hop
+        self._runs: list[tuple[int, int, float]] = [(0, 0, length)]  # first item, its sample, hop
 
     def observe(self, tags: list[Any]) -> None:
         """Take the next items' tags, and forget the runs that ended before those items."""
-        origins = [(tag.offset, pmt.to_python(tag.value)) for tag in tags if key_of(tag) == ORIGIN]
-        self._runs = self._runs[-1:] + [(item, at["sample"], at["hop"]) for item, at in origins]
+        self._runs = self._runs[-1:]
+        for tag in sorted(tags, key=lambda tag: (tag.offset, key_of(tag) != ORIGIN)):
+            if (key := key_of(tag)) == ORIGIN:
+                at = pmt.to_python(tag.value)
+                self._runs.append((tag.offset, at["sample"], at["hop"]))
+            elif key in (SIGNAL, WINDOW):  # the origin counts tuned samples, not the source's
+                at = pmt.to_python(tag.value)
+                hop = self._runs[-1][2] / (at.get("output_rate") or math.inf)
+                self._runs.append((tag.offset, at["sample_start"], hop))
 
     def sample_of(self, item: int) -> int:
         first, sample, hop = next(run for run in reversed(self._runs) if run[0] <= item)
-        return sample + (item - first) * hop
+        return sample + round((item - first) * hop)

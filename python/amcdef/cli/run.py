@@ -1,7 +1,8 @@
 """Classify a recording, a radio, standard input or a simulated stream.
 
-Prints one row for each segment: a run of frames with one label. Examples:
-  amcdef run capture.cf32 --sample-rate 200k
+Prints one row for each signal, or for each run of frames with one label. Examples:
+  amcdef run capture.wav
+  amcdef run capture.cf32 --sample-rate 200k --model rml
   amcdef run capture.sigmf-meta --annotate --spectrogram capture.png
   amcdef run soapy:driver=rtlsdr --frequency 433.92M --sample-rate 2.4M
   amcdef run sim:QPSK,BPSK --snr 10
@@ -12,9 +13,9 @@ import argparse
 import sys
 from typing import TYPE_CHECKING, Any
 
-from ..constants import DEFAULT_MODEL
+from ..constants import AIR_MODEL, DEFAULT_MODEL
 from ..errors import ArgumentError, FileError
-from . import arguments, run_outputs, run_sources
+from . import arguments, run_outputs, run_sources, run_tuning
 
 if TYPE_CHECKING:
     from ..model.model import Model
@@ -35,15 +36,18 @@ _ATTACK_ONLY = (
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add, number, count = parser.add_argument, arguments.number, arguments.count
-    add("--model", default=DEFAULT_MODEL, help="a shipped model's name, or a model file")
+    add(
+        "--model", help=f"a shipped name or a file (default: {AIR_MODEL}; {DEFAULT_MODEL} for sim:)"
+    )
     add("--hop", type=count, help="samples from one frame to the next (default: the frame length)")
     add(
         "--squelch", type=number, metavar="DB", help="drop frames below this power; 0 is full scale"
     )
-    add("--engine", default="auto", help="onnx or torch; auto is onnx unless on a GPU")
+    add("--engine", default="auto", help="int8, onnx or torch; auto is the fastest that fits")
     arguments.add_device(parser, "cpu")
     arguments.add_seed(parser)
     run_sources.add_arguments(parser)
+    run_tuning.add_arguments(parser)
     run_outputs.add_arguments(parser)
 
     group = parser.add_argument_group("attack, added to the frames inside the receiver")
@@ -85,18 +89,23 @@ def run(options: argparse.Namespace) -> None:
     from ..blocks.command import Receiver
     from ..model.model import load_model
 
-    model = load_model(options.model, engine=options.engine, device=options.device)
+    is_radioml = run_sources.kind_of(options) == run_sources.SIMULATED and options.profile != "air"
+    name = options.model or (DEFAULT_MODEL if is_radioml else AIR_MODEL)
+    model = load_model(name, engine=options.engine, device=options.device)
     source = run_sources.open_source(options, model)
-    outputs = run_outputs.Outputs(options, source)
+    tuner = run_tuning.open_tuner(options, model, source)
+    labels = source.is_simulated and not tuner
+    outputs = run_outputs.Outputs(options, source, tuned=bool(tuner))
     receiver = Receiver(
         source.block,
         model,
-        _injector(options, model, source.is_simulated) if options.attack else None,
-        labels=source.is_simulated,
+        _injector(options, model, labels) if options.attack else None,
+        labels=labels,
         hop=options.hop,
         squelch_db=options.squelch,
         sample_rate=source.sample_rate,
         gate=source.gate,
+        tuner=tuner,
         **outputs.receiver_options,
     )
     with outputs.saved():
@@ -105,7 +114,7 @@ def run(options: argparse.Namespace) -> None:
         finally:
             for line in receiver.summary():
                 print(line, file=sys.stderr if options.json else sys.stdout)
-        if (samples := receiver.slicer.samples_read) < model.frame_length:
+        if (samples := receiver.samples_read) < model.frame_length:
             found = f"has only {samples} samples" if samples else "is empty"
             raise FileError(f"{source.name} {found}; a frame takes {model.frame_length} samples")
     if not receiver.slicer.frames_made and options.squelch is not None:

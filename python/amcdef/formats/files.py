@@ -57,6 +57,14 @@ def write_text(path: PathLike, text: str) -> None:
         file.write(text.encode())
 
 
+def unpacked_size(archive: zipfile.ZipFile) -> int:
+    """The bytes that its members claim. Other compression could unpack to any size at once."""
+    members, bounded = archive.infolist(), (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+    if any(member.compress_type not in bounded for member in members):
+        raise FileError("its members must be stored or deflated")
+    return sum(member.file_size for member in members)
+
+
 @contextmanager
 def reading(path: PathLike, kind: str) -> Iterator[BinaryIO]:
     """Open `path`, and report whatever its parser raises as one `FileError`."""

@@ -11,7 +11,7 @@ from .. import _core
 from ..constants import FRAME_LENGTH, MAX_CLASSES, MAX_FRAME_LENGTH, MIN_FRAME_LENGTH
 from ..errors import FileError, within
 from .dataset import FORMAT_VERSION, Dataset
-from .files import PathLike, reading
+from .files import PathLike, reading, unpacked_size
 from .hdf5 import read_hdf5
 from .radioml import read_radioml
 from .readers.names import is_recording, stem_of
@@ -32,7 +32,7 @@ def _as_frames(iq: np.ndarray) -> np.ndarray:
 
 def _read_npz(file: BinaryIO) -> Dataset:
     with zipfile.ZipFile(file) as archive:
-        unpacked = sum(member.file_size for member in archive.infolist())
+        unpacked = unpacked_size(archive)
     within("the unpacked size in bytes", unpacked, 0, MAX_UNPACKED_BYTES)
     file.seek(0)
     arrays = np.load(file, allow_pickle=False)

@@ -90,6 +90,8 @@ def _halves_of_words(low: np.ndarray, high: np.ndarray) -> bool:
 
 
 def _separate_bytes(low: np.ndarray, high: np.ndarray) -> bool:
+    words = (low | high) > 0  # zeros, as in the Q of a real signal, say nothing
+    low, high = low[words], high[words]
     alike = np.abs(_shares(low) - _shares(high)).sum() < 0.4
     return bool(alike and _entropy(low) < 7.4 and len(np.unique(high)) > 8)
 
@@ -103,7 +105,7 @@ def _wrong_sign(pairs: np.ndarray) -> bool:
     unclipped = size[size < 127]
     crowded = np.sum(unclipped >= 112) > 4 * np.sum(unclipped < 16) + 0.01 * size.size
     roughness = [np.mean(np.diff(values, axis=0) ** 2) for values in (stated, other)]
-    return bool(crowded and roughness[0] > 1.5 * roughness[1])
+    return bool(crowded and len(np.unique(pairs)) > 2 and roughness[0] > 1.5 * roughness[1])
 
 
 def _shares(codes: np.ndarray) -> np.ndarray:
