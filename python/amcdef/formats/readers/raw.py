@@ -1,11 +1,13 @@
 """Samples with no header, from a file or a pipe."""
 
+import fcntl
 import os
 import re
 import select
 import stat
 import sys
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import IO
 
 import numpy as np
@@ -86,15 +88,14 @@ def raw_stream(path: PathLike, name: str, encoding: Encoding) -> Layout:
 
 def _arrivals(file: IO[bytes]) -> Iterator[bytes]:
     """Whatever has arrived, even if nothing, so that a quiet pipe never blocks a shutdown."""
+    # The usual 64 kB is 3 ms at 2.4 MS/s, less than one wait for the GIL. Only Linux's pipes grow.
+    with suppress(OSError, AttributeError):
+        fcntl.fcntl(file, fcntl.F_SETPIPE_SZ, CHUNK_BYTES)
     while True:
-        data = bytearray()
-        while len(data) < CHUNK_BYTES and select.select([file], [], [], _WAIT_S * (not data))[0]:
-            arrived = file.read(CHUNK_BYTES)
-            if arrived == b"":
-                yield bytes(data)
-                return
-            data += arrived or b""
-        yield bytes(data)
+        data = file.read(CHUNK_BYTES) if select.select([file], [], [], _WAIT_S)[0] else None
+        if data == b"":
+            return
+        yield data or b""
 
 
 def _checked(chunks: Iterable[bytes], encoding: Encoding) -> Iterator[bytes]:
