@@ -176,7 +176,9 @@ def test_npy_layouts(array):
     assert close_to(read("a.npy").samples)
 
 
-@pytest.mark.parametrize("array", [np.array([os.getcwd]), np.zeros((9, 2, 128)), np.array(["a", "b"])])
+@pytest.mark.parametrize(
+    "array", [np.array([os.getcwd]), np.zeros((9, 2, 128)), np.array(["a", "b"])]
+)
 def test_other_arrays_are_refused(array):
     np.save("a.npy", array)
     with pytest.raises(amcdef.AmcdefError, match=r"objects|samples must be"):
