@@ -159,7 +159,8 @@ PYBIND11_MODULE(_core, module)
     bind_engine(module);
     module.attr("TAPS") = TAPS;
     module.def("frame_powers", frame_powers);
-    module.def("unit_planes", unit_planes, py::arg("frames"), py::arg("constant_is_silent") = false);
+    module.def(
+        "unit_planes", unit_planes, py::arg("frames"), py::arg("constant_is_silent") = false);
     module.def("probabilities", probabilities);
 
     py::class_<ChannelSettings>(module, "ChannelSettings").def(py::init(&make_settings));

@@ -141,8 +141,7 @@ def test_a_saved_model_is_the_same_model(paper, tmp_path):
 )
 def test_a_manifest_that_cannot_be_right_is_refused(paper, mixed, tmp_path, changes, message):
     with pytest.raises(amcdef.AmcdefError, match=message):
-        path = rewritten(paper, tmp_path / "m.amcdef", **changes)
-        amcdef.load_model(path, engine="onnx").classify(mixed)
+        amcdef.load_model(rewritten(paper, tmp_path / "m.amcdef", **changes)).classify(mixed)
 
 
 @given(st.floats(0, 1, exclude_max=True), st.booleans())

@@ -72,8 +72,8 @@ private:
         AMCDEF_UNROLLED
         for (size_t k = 0; k < QUERIES * KEYS; ++k) {
             const size_t key = first_key + k % KEYS;
-            d_scores[k / KEYS * d_room + key] =
-                exponential(to_floats(sums[k] - d_offsets[key]) * scale);
+            const Ints score = Ints(Words(sums[k]) - Words(d_offsets[key]));
+            d_scores[k / KEYS * d_room + key] = exponential(to_floats(score) * scale);
         }
     }
 

@@ -17,7 +17,7 @@
 namespace amcdef {
 namespace {
 
-// Inputs, from 0 to 255, are packed less INPUT_OFFSET, for instructions that take only signed bytes.
+// Inputs, from 0 to 255, are packed less INPUT_OFFSET, for instructions that need signed bytes.
 #if defined(AMCDEF_FOR_avx512_vnni)
 constexpr size_t LANES = 16, GROUP = 4, BLOCK = 16, INPUT_OFFSET = 0;
 #elif defined(AMCDEF_FOR_avx2)
@@ -33,17 +33,18 @@ using Ints = int32_t __attribute__((vector_size(4 * LANES)));
 using Words = uint32_t __attribute__((vector_size(4 * LANES)));
 
 // `sums` plus, exactly, the products of the GROUP inputs and signed weights in each lane's word.
+// Inputs that came from NaN hold any bits, so the sum is unsigned, which may wrap.
 inline Ints dot(Ints sums, Ints inputs, Ints weights)
 {
 #if defined(AMCDEF_FOR_avx512_vnni)
     return Ints(_mm512_dpbusd_epi32(__m512i(sums), __m512i(inputs), __m512i(weights)));
 #elif defined(AMCDEF_FOR_avx2)
     // In 16-bit fields: AVX2's product of bytes saturates.
-    return sums + Ints(_mm256_madd_epi16(__m256i(inputs), __m256i(weights)));
+    return Ints(Words(sums) + Words(_mm256_madd_epi16(__m256i(inputs), __m256i(weights))));
 #elif defined(AMCDEF_FOR_neon_dot)
     return Ints(vdotq_s32(int32x4_t(sums), int8x16_t(inputs), int8x16_t(weights)));
 #else
-    return sums + inputs * weights;
+    return Ints(Words(sums) + Words(inputs) * Words(weights));
 #endif
 }
 

@@ -116,7 +116,10 @@ Compact::Compact(const std::vector<Weights>& layers, size_t length, Packing pack
             { centred(layers[own], &layers[own + 1], packing), { layers[own + 2], packing } });
 }
 
-ShapAft::ShapAft(const std::vector<Weights>& layers, size_t length, Options options, Packing packing)
+ShapAft::ShapAft(const std::vector<Weights>& layers,
+                 size_t length,
+                 Options options,
+                 Packing packing)
     : length(checked_shap_aft(layers, length)),
       outputs(layers.back().outputs),
       options(options),

@@ -38,4 +38,5 @@ def run(options: argparse.Namespace) -> None:
         rows[name] = ", ".join(f"{key}={item}" for key, item in parts) if parts else value
     for name, value in rows.items():
         if value is not None:
-            print(f"{name + ':':<14}{value}")
+            line = f"{name + ': ':<14}{value}"
+            print(line if line.isprintable() else ascii(line)[1:-1])

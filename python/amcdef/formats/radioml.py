@@ -7,6 +7,7 @@ import numpy as np
 
 from ..errors import FileError
 
+_MOST_REPEATS = 32  # a pickle can name one array many times at no cost
 _NUMBER_TYPES = {"f2", "f4", "f8", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8"}
 
 
@@ -56,7 +57,14 @@ _STAND_INS = {
 }
 
 
-class _ArrayUnpickler(pickle.Unpickler):
+class _ArrayUnpickler(pickle._Unpickler):
+    """Python's own unpickler: the one in C fills gigabytes for a single large memo index."""
+
+    def _load_bytearray(self: Any) -> None:  # the usual way allocates before it reads
+        self.append(self.read(int.from_bytes(self.read(8), "little")))
+
+    dispatch = pickle._Unpickler.dispatch | {pickle.BYTEARRAY8[0]: _load_bytearray}  # type: ignore[attr-defined]
+
     def find_class(self, module: str, name: str) -> Any:
         stand_in = _STAND_INS.get((module.replace("._core", ".core"), name))
         if stand_in is None:
@@ -79,4 +87,6 @@ def read_radioml(file: BinaryIO) -> dict[tuple[str, float], np.ndarray]:
         if array.values.ndim != 3 or array.values.shape[1] != 2:
             raise FileError(f"{key} has the shape {array.values.shape}, not (frames, 2, length)")
         groups[_to_bytes(key[0]).decode("latin1"), float(key[1])] = array.values
+    if sum(values.nbytes for values in groups.values()) > _MOST_REPEATS * file.tell():
+        raise FileError("it holds the same few arrays under many keys")
     return groups

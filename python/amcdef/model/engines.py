@@ -97,7 +97,8 @@ def _runner(session: Any) -> Callable[[np.ndarray], np.ndarray]:
     return run
 
 
-def _fixed_batch(session: Any, length: int) -> int:
+def fixed_batch(session: Any, length: int) -> int:
+    """The batch of a graph of ours, which must take frames of this length."""
     batch, *shape = session.get_inputs()[0].shape or [None]
     if (
         not isinstance(batch, int)
@@ -116,7 +117,7 @@ def _tried(engine: Engine, length: int) -> Engine:
 
 def onnx_engine(graph: bytes, length: int, outputs: int, threads: int) -> Engine:
     session = onnx_session(graph)
-    return _tried(Engine(_runner(session), _fixed_batch(session, length), outputs, threads), length)
+    return _tried(Engine(_runner(session), fixed_batch(session, length), outputs, threads), length)
 
 
 def chained(adapter: Any, graph: bytes) -> Callable[[np.ndarray], np.ndarray]:
@@ -135,4 +136,4 @@ def foreign_engine(
         found = answer(planes)
         return np.log(np.maximum(found, LEAST_PROBABILITY)) if probabilities else found
 
-    return _tried(Engine(run, _fixed_batch(session, length), outputs, threads), length)
+    return _tried(Engine(run, fixed_batch(session, length), outputs, threads), length)

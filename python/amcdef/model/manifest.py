@@ -7,7 +7,7 @@ from typing import Any
 
 from ..constants import MAX_CLASSES, MAX_FRAME_LENGTH, MIN_FRAME_LENGTH
 from ..errors import FileError, one_of, within
-from ..formats.files import PathLike, atomic_write, reading
+from ..formats.files import PathLike, atomic_write, reading, unpacked_size
 
 FORMAT = "amcdef-model"
 FORMAT_VERSION = 1
@@ -46,7 +46,8 @@ class Manifest:
             raise FileError("the mask must list distinct positions of the frame, in order")
         for role, network in self.networks.items():
             one_of("network role", role, ROLES)
-            if not {"architecture", "options"} <= network.keys():
+            kinds = type(network.get("architecture")), type(network.get("options"))
+            if kinds != (str, dict):
                 raise FileError(f"the {role} needs an architecture and options")
         if CLASSIFIER not in self.networks or not isinstance(self.recipe, dict):
             raise FileError("a model needs a classifier and a recipe")
@@ -90,12 +91,17 @@ def write_model_file(path: PathLike, manifest: Manifest, members: dict[str, byte
             archive.writestr(zipfile.ZipInfo(name), data)
 
 
+def _member(archive: zipfile.ZipFile, name: str) -> bytes:
+    with archive.open(name) as member:  # a plain read would unpack past the size that was checked
+        return member.read(archive.getinfo(name).file_size + 1)
+
+
 def read_model_file(path: PathLike) -> tuple[Manifest, dict[str, bytes]]:
     """Every member is read, so that zip's checksums find damage now."""
     with reading(path, "model file") as file, zipfile.ZipFile(file) as archive:
-        within("its size in bytes", sum(m.file_size for m in archive.infolist()), 0, MAX_BYTES)
+        within("its size in bytes", unpacked_size(archive), 0, MAX_BYTES)
         within("its manifest's size", archive.getinfo(_MANIFEST).file_size, 0, MAX_MANIFEST_BYTES)
-        fields = json.loads(archive.read(_MANIFEST))
+        fields = json.loads(_member(archive, _MANIFEST))
         if fields.pop("format") != FORMAT:
             raise FileError("it is not a gr-amcdef model")
         if (version := fields.pop("version")) > FORMAT_VERSION:
@@ -106,4 +112,4 @@ def read_model_file(path: PathLike) -> tuple[Manifest, dict[str, bytes]]:
         fields.update(classes=tuple(fields["classes"]), mask=tuple(fields["mask"]))
         manifest = Manifest(**fields)
         names = [name for role in manifest.networks for name in manifest.members(role)]
-        return manifest, {name: archive.read(name) for name in names}
+        return manifest, {name: _member(archive, name) for name in names}

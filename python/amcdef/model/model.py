@@ -13,7 +13,15 @@ from ..constants import DEFAULT_MODEL, NOISE, UNKNOWN
 from ..errors import AmcdefError, ArgumentError, FileError, one_of, within
 from ..formats.dataset import Dataset
 from ..formats.files import PathLike
-from .engines import MAX_THREADS, Engine, default_threads, foreign_engine, onnx_engine
+from .engines import (
+    MAX_THREADS,
+    Engine,
+    default_threads,
+    fixed_batch,
+    foreign_engine,
+    onnx_engine,
+    onnx_session,
+)
 from .int8 import chosen_kernels, int8_engine, int8_roles
 from .manifest import (
     CLASSIFIER,
@@ -212,6 +220,8 @@ class Model:
             probabilities = bool(manifest.networks[role]["options"].get("probabilities"))
             return foreign_engine(first, graph, *shape, probabilities, self.threads)
         if self.engine == "int8" and role in int8_roles(manifest):
+            if role == TUNED:  # weights fit any length, so only the graph shows a wrong mask
+                fixed_batch(onnx_session(graph), shape[0])
             return int8_engine(manifest, role, first, self.threads)
         return onnx_engine(graph, *shape, self.threads)
 
