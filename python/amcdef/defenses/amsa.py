@@ -7,10 +7,12 @@ from torch import Tensor
 
 from ..attacks.settings import DEFAULT_PSR_DB, attack_named
 from ..errors import within
+from ..model.int8_twin import at_training_precision
 from ..networks.base import Network, frozen
 from .adversarial import attack_batch
 
 Batch = tuple[Tensor, Tensor]
+_SIZES = 4
 
 
 def _blend(first: Batch, second: Batch, alpha: float) -> Batch:
@@ -57,7 +59,7 @@ class Amsa:
     def __call__(self, network: Network, iq: Tensor, targets: Tensor, done: float) -> Batch:
         parts = [(iq, targets)]
         # Batches are in random order, so their first frames are a random choice.
-        if count := round(len(iq) * torch.empty(()).uniform_(*self.share).item()):
+        if count := self._drawn_count(len(iq)):
             originals = iq[:count], targets[:count]
             examples = self._examples(network, *originals)
             parts += [examples]
@@ -69,14 +71,19 @@ class Amsa:
         frames, labels = zip(*parts, strict=True)
         return torch.cat(frames), torch.cat(labels)
 
+    def _drawn_count(self, frames: int) -> int:
+        """One of a few sizes with the share's mean: Torch prepares its kernels anew for each."""
+        low, high = self.share
+        stratum = (int(torch.randint(_SIZES, ())) + 0.5) / _SIZES
+        return round(frames * (low + stratum * (high - low)))
+
     def _examples(self, network: Network, iq: Tensor, targets: Tensor) -> Batch:
         attack = attack_named("pgd", psr_db=self.psr_db, steps=self.steps, keep_best=False)
         examples = attack_batch(network, iq, targets, attack)
         if not self.predicted_weight:
             return examples, targets
+        judge = at_training_precision(network)
         with frozen(network), torch.no_grad():
-            logits = torch.cat(
-                [network(part) for part in examples.split(network.batch_on(iq.device))]
-            )
+            logits = torch.cat([judge(part) for part in examples.split(judge.batch_on(iq.device))])
         predicted = torch.nn.functional.one_hot(logits.argmax(dim=1), targets.shape[1])
         return examples, torch.lerp(targets, predicted.to(targets), self.predicted_weight)
