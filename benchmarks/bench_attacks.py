@@ -22,7 +22,10 @@ _SLACK = 0.02
 class Contest:
     def __init__(self, model: Model, profile: str, count: int) -> None:
         data = model.fitted(generate(amcdef.MODULATIONS, [12], count, profile=profile, seed=4321))
-        data = data[model.classify(data.frames).labels == data.names]
+        # The peers attack the float network, so that is what judges them.
+        self.exact = Model(model.manifest, model.members, engine="onnx")
+        for judge in (model, self.exact):
+            data = data[judge.classify(data.frames).labels == data.names]
         self.model, self.names, self.labels = model, data.names, torch.from_numpy(data.labels)
         self.iq = unit_planes(data.frames)
         self.frames, module = self._complex(self.iq), model.torch_module()
@@ -45,7 +48,8 @@ class Contest:
         def attempt(tool: str, effort: object) -> tuple[float, float]:
             torch.manual_seed(0)
             seconds, found = timed(lambda: self._complex(attacks[tool](effort)))
-            wrong = self.model.classify(found).labels != self.names
+            judge = self.model if tool == "amcdef" else self.exact
+            wrong = judge.classify(found).labels != self.names
             return seconds, np.mean(
                 wrong & (amcdef.measure_psr(self.frames, found) <= psr_db + 0.01)
             )

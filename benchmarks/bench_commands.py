@@ -65,7 +65,10 @@ def main() -> None:
             cost = command("generate", folder / "data.npz", *sizes)
             report(f"`amcdef generate`, {220 * frames:,} frames", cost)
         few = "--frames", 1, "--snr", 12, "--psr", -15, "--attack", "pgd"
-        for title, options in (("11 frames under PGD", few), ("with its defaults", ())):
+        for title, options in (
+            ("11 frames under PGD", few),
+            ("its default attacks at one PSR", ("--psr", -15)),
+        ):
             cost = command("evaluate", "rml", "--output", folder / title, *options)
             report(f"`amcdef evaluate rml`, {title}", cost)
         report("`amcdef explain rml`", command("explain", "rml", "--output", folder / "pictures"))
