@@ -7,6 +7,9 @@ The Python file that you name is run once, here. The model file holds no code. E
 
 import argparse
 import ast
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from ..constants import MODULATIONS
@@ -62,6 +65,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--features", default="iq", help="iq, or amplitude-phase with the phase over pi")
 
 
+@contextmanager
+def _quiet_output() -> Iterator[None]:
+    """When Torch cannot compile a network, its C++ prints the whole graph before the error."""
+    saved = os.dup(1)
+    with open(os.devnull, "wb") as nowhere:
+        os.dup2(nowhere.fileno(), 1)
+    try:
+        yield
+    finally:
+        os.dup2(saved, 1)
+        os.close(saved)
+
+
 def run(options: argparse.Namespace) -> None:
     from ..formats.files import check_replaceable
 
@@ -76,19 +92,20 @@ def run(options: argparse.Namespace) -> None:
     from ..model.importing import import_model
     from ..model.manifest import CLASSIFIER
 
-    model = import_model(
-        options.source,
-        options.classes,
-        weights=options.weights,
-        arguments=dict(options.argument or ()),
-        frame_length=options.frame_length,
-        layout=options.layout,
-        normalisation=options.normalise,
-        scale=options.scale,
-        features=options.features,
-        outputs=options.outputs,
-        profile=options.profile,
-    )
+    with _quiet_output():
+        model = import_model(
+            options.source,
+            options.classes,
+            weights=options.weights,
+            arguments=dict(options.argument or ()),
+            frame_length=options.frame_length,
+            layout=options.layout,
+            normalisation=options.normalise,
+            scale=options.scale,
+            features=options.features,
+            outputs=options.outputs,
+            profile=options.profile,
+        )
     model.save(options.output)
     takes = model.manifest.networks[CLASSIFIER]["features"]
     print(f"Wrote {options.output}: {len(model.classes)} classes from {takes}.")
