@@ -174,7 +174,7 @@ def sent(rng, name, symbols):
     constellation, roll_off = _constellation(name), rng.uniform(0.2, 0.6)
     data = _bytes(rng, symbols * constellation.bits_per_symbol() // 8)
     modulator = digital.generic_mod(constellation, False, 4, False, roll_off)
-    return Sent(_through(data, modulator)[40:], (1 + roll_off / 2) / 4, 4)
+    return Sent(_through(data, modulator)[88:], (1 + roll_off / 2) / 4, 4)
 
 
 def placed(transmission, bandwidth, center):

@@ -14,8 +14,8 @@ from ..model.model import Model
 from ..model.scoring import Scorer
 from .base import Block, Items
 from .relay import Relay
-from .tags import ORIGIN, key_of, placement
-from .tuned import SIGNAL, WINDOW, TunedFusion
+from .tags import ORIGIN, SIGNAL, WINDOW, key_of, placement
+from .tuned import TunedFusion
 
 PORT = "decisions"
 _KEPT_DECISIONS = 10_000

@@ -10,9 +10,8 @@ from ..formats.records import Decision
 from ..model.model import Model
 from ..model.signal_fusion import SignalFuser
 from ..signals.tuning.signal import Kind, Signal, Window
+from .tags import WINDOW
 
-SIGNAL = "signal"  # on the first sample of each tuned signal
-WINDOW = "window"  # on a filler frame after the last signal of each window
 _CONTEXT = ("sample_rate", "frequency_hz", "time_s", "time_sample")
 
 

@@ -1,10 +1,11 @@
 import queue
 import threading
+import time
 from typing import Any
 
 import numpy as np
 import pmt
-from gnuradio import gr
+from gnuradio import blocks, gr
 
 from ..constants import AIR_MODEL
 from ..errors import within
@@ -13,11 +14,13 @@ from ..formats.files import PathLike
 from ..model.model import ModelLike, load_model
 from ..signals.tuning.signal import Overrides, Signal, Window
 from ..signals.tuning.stream import Tuner
-from .base import BUFFER_SAMPLES, DONE, Block, Items
-from .tags import GAP, TIME, SourceClock, split_tags
-from .tuned import SIGNAL, WINDOW, description
+from .base import DONE, Block, Items
+from .tags import GAP, SIGNAL, TIME, WINDOW, SourceClock, split_tags
+from .tuned import description
 
 _WAIT_S = 0.05
+_QUEUED_SAMPLES = 1 << 21
+_IDLE_S, _LONGEST_WINDOW_S = 0.75, 5.0
 
 Piece = tuple[str, Any, np.ndarray]  # a tag's key and value, and the samples that it heads
 
@@ -31,7 +34,8 @@ class tuner(gr.hier_block2):
 
     `center_hz`, `bandwidth_hz` and `symbol_rate_hz` replace its estimates; without a sample rate
     they are shares of it. `sample_rate` stands in for a source that sends no `rx_rate`. With
-    `path`, each tuned signal is also written to that folder.
+    `path`, each tuned signal is also written to that folder. With `live`, a window also ends when
+    its source pauses or has taken 5 s to fill it.
     """
 
     def __init__(
@@ -42,6 +46,8 @@ class tuner(gr.hier_block2):
         bandwidth_hz: float | None = None,
         symbol_rate_hz: float | None = None,
         path: PathLike | None = None,
+        *,
+        live: bool = False,
     ) -> None:
         within("the sample rate in Hz", sample_rate or 0, 0)
         overrides = Overrides(center_hz, bandwidth_hz or None, symbol_rate_hz or None)
@@ -50,9 +56,12 @@ class tuner(gr.hier_block2):
         super().__init__("tuner", stream, stream)
         # Two blocks, since only a sink is told that its stream has ended while it can still act.
         self.sending = _Sending()
-        self.tuning = _Tuning(self.sending, length, sample_rate, overrides, path)
+        self.tuning = _Tuning(self.sending, length, sample_rate, overrides, path, live)
         self.blocks = [self.tuning, self.sending]
-        self.connect(self, self.tuning)
+        # A radio goes on sending while a window is worked on.
+        self._queue = blocks.copy(gr.sizeof_gr_complex)
+        self._queue.set_min_output_buffer(_QUEUED_SAMPLES)
+        self.connect(self, self._queue, self.tuning)
         self.connect(self.sending, self)
 
 
@@ -112,14 +121,17 @@ class _Tuning(Block):
         sample_rate: float | None,
         overrides: Overrides,
         path: PathLike | None,
+        live: bool,
     ) -> None:
         self._folder = ExportFolder(path) if path else None
         super().__init__([np.complex64], [])
-        self.enlarge_input_buffer(BUFFER_SAMPLES)
         self._sending, self._overrides, self._clock = sending, overrides, SourceClock(sample_rate)
         self._filler = np.ones(length, np.complex64)  # a squelch would drop zeros
         self._tuner: Tuner | None = None
         self._context: dict[str, float] = {}
+        self._live, self._lock = live, threading.Lock()
+        self._stopped = threading.Event()
+        self._heard_at = self._window_at = 0.0
         self.samples_read = 0
 
     def name(self) -> str:
@@ -127,10 +139,31 @@ class _Tuning(Block):
 
     def start(self) -> bool:
         self._sending.is_closed.clear()
+        if self._live:
+            self._stopped = threading.Event()
+            threading.Thread(
+                target=self._end_slow_windows, args=[self._stopped], daemon=True
+            ).start()
         return super().start()
 
+    def _end_slow_windows(self, stopped: threading.Event) -> None:
+        try:
+            while not stopped.wait(_IDLE_S / 4):
+                with self._lock:
+                    now = time.monotonic()
+                    if now > min(self._heard_at + _IDLE_S, self._window_at + _LONGEST_WINDOW_S):
+                        self._finish_run()
+        except BaseException as error:
+            self.fail(error)
+
     def process(self, inputs: Items, outputs: Items) -> int | None:
-        first, samples = self.nitems_read(0), inputs[0]
+        with self._lock:
+            result = self._tune(inputs[0])
+            self._heard_at = time.monotonic()
+        return result
+
+    def _tune(self, samples: np.ndarray) -> int | None:
+        first = self.nitems_read(0)
         placing, _ = split_tags(self.tags(len(samples)))
         edges = sorted({first, *placing})
         for start, stop in zip(edges, [*edges[1:], first + len(samples)], strict=True):
@@ -143,18 +176,21 @@ class _Tuning(Block):
         return None
 
     def ended(self) -> None:
+        self._stopped.set()
         try:
-            if not self.error:
-                self._finish_run()
+            with self._lock:
+                if not self.error:
+                    self._finish_run()
         finally:
             self._sending.is_closed.set()
 
     def _new_run(self, item: int) -> Tuner:
+        self._window_at = time.monotonic()
         clock, sample = self._clock, self._clock.sample_of(item)
         known = {"sample_rate": clock.sample_rate, "frequency_hz": clock.frequency_hz}
         self._context = {name: float(value) for name, value in known.items() if value is not None}
-        if (time := clock.tags_at(item).get(TIME)) is not None:
-            self._context |= {"time_s": sum(pmt.to_python(time)), "time_sample": sample}
+        if (stamp := clock.tags_at(item).get(TIME)) is not None:
+            self._context |= {"time_s": sum(pmt.to_python(stamp)), "time_sample": sample}
         shares = self._overrides.as_shares(clock.sample_rate, clock.frequency_hz)
         return Tuner(clock.sample_rate, shares, sample)
 
@@ -168,6 +204,7 @@ class _Tuning(Block):
             end = WINDOW, description(window, self._context), self._filler
             if not self._sending.offer([*map(self._piece, window.signals), end]):
                 return False
+            self._window_at = time.monotonic()
         return True
 
     def _piece(self, signal: Signal) -> Piece:

@@ -19,7 +19,7 @@ def identify(
     bandwidth_hz: float | None = None,
     symbol_rate_hz: float | None = None,
 ) -> list[Decision]:
-    """A decision for each signal in `samples`, as `amcdef run` gives. Keywords are as for `tune`."""
+    """A decision for each signal in `samples`, as `amcdef run` gives. See also `tune`."""
     loaded = load_model(model)
     length, context = loaded.frame_length, {"sample_rate": sample_rate} if sample_rate else {}
     fuser = SignalFuser(loaded.classes, loaded.manifest.frame_correlation, loaded.has_detector)

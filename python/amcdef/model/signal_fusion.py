@@ -102,7 +102,7 @@ class SignalFuser:
         first, stop = window.sample_start, window.sample_start + window.sample_count
         reached = first
         for start, end in [*sorted(self._busy), (stop, stop)]:
-            if min(start, stop) - reached >= min(_LEAST_GAP, window.sample_count):
+            if min(start, stop) > reached:
                 self._new.append(_Part((reached, min(start, stop)), None, context, np.zeros(1)))
             reached = max(reached, end)
         self._busy = [span for span in self._busy if span[1] > stop]
@@ -116,7 +116,7 @@ class SignalFuser:
             pause = _PAUSE / part.signal.bandwidth if part.signal else 0
             if window.seen_until > stop and part.span[1] + pause >= stop and not self._per_frame:
                 self._open.append(part)
-            else:
+            elif part.signal or part.span[1] - part.span[0] >= min(_LEAST_GAP, window.sample_count):
                 decisions.append(self._decision(part))
         return sorted(decisions, key=lambda decision: decision.sample_start)
 

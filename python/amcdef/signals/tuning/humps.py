@@ -10,7 +10,6 @@ from .series import Span, chance_level, containing, lowest, runs, smoothed
 
 LINE_COLUMNS = 5  # the widest that a steady tone appears
 _LEAST_RATIO = 1.5
-_DYNAMIC_RANGE = 1e7
 _VALLEY = 6.0  # how far below both of its sides a valley must be to part two signals
 
 
@@ -32,7 +31,7 @@ def noise_floor(spectrum: np.ndarray) -> np.ndarray:
         half = len(coarse) // 7
         coarse = extreme(sliding_window_view(np.pad(coarse, half, "edge"), 2 * half + 1), axis=1)
     shape = np.interp(np.arange(len(level)), (np.arange(len(coarse)) + 0.5) * step, coarse)
-    return np.minimum(shape, 4 * lowest(level, 0.1)).clip(spectrum.max() / _DYNAMIC_RANGE + 1e-30)
+    return np.minimum(shape, 4 * lowest(level, 0.1))
 
 
 def level_beside(spectrum: np.ndarray, core: Span) -> float:

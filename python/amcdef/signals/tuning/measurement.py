@@ -1,5 +1,7 @@
 """From a box in the spectrogram to a measured signal, resampled for a model."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ..modulators import SAMPLES_PER_SYMBOL
@@ -8,13 +10,14 @@ from .character import Character, character_of
 from .humps import level_beside
 from .resampling import resampled
 from .scene import Box
-from .series import lowest, pooled, power_of, smoothed
+from .series import Span, lowest, pooled, power_of, smoothed
 from .shape import FineSpectrum, Shape
 from .signal import Kind, Overrides, Signal
 from .spectrogram import Spectrogram, fast_even
 
 _CLOCKLESS_BAND = 0.4  # the share of the output rate that a signal without a clock gets
 _WIDEST_BAND = 0.7
+_LEAST_SAMPLES = 16
 _LEAST_CYCLES = 24  # of the bandwidth, below which nothing more can be measured
 _LEAST_SNR, _LEAST_CLOCKLESS_SNR = 0.8, 3.0
 _PASSBAND = 300  # noise this far above the floor beside a signal is a receiver's passband
@@ -51,73 +54,102 @@ def _tuned(
     return turned(tuned, track.offsets), rate
 
 
-def measure(spectrogram: Spectrogram, box: Box, overrides: Overrides) -> Signal | None:
-    """None if the box holds only noise. Offsets count from the window's start."""
+class _Baseband(NamedTuple):
+    samples: np.ndarray
+    span: Span  # in the window
+    origin: float  # the frequency that became 0 Hz, as a share of the source's rate
+    scale: float  # its rate over the source's
+    passed: tuple[float, float]  # in cycles a sample
+
+
+def _baseband(spectrogram: Spectrogram, box: Box) -> _Baseband:
     low, high = box.hump.core
     margin = max(2, round(0.4 * (high - low)))
     passed = max(low - margin, box.room[0]), min(high + margin, box.room[1])
     middle, columns = sum(passed) // 4 * 2, fast_even(max(16, passed[1] - passed[0] + 8))
     rows = max(box.rows[0] - 1, 0), min(box.rows[1] + 1, len(spectrogram.cells))
-    scale = columns / spectrogram.size  # the baseband's rate over the source's
+    scale, offset = columns / spectrogram.size, rows[0] * spectrogram.hop
     samples = spectrogram.baseband(rows, passed, middle, columns)
-    samples = samples[: int((spectrogram.count - rows[0] * spectrogram.hop) * scale)]
-    if len(samples) < 16:
-        return None
-    cycle = columns / (high - low)  # samples in one over the bandwidth
-    first, last = _trimmed(samples, int(1.5 * columns + 12 * cycle), 4 * cycle)
-    if last - first < 16:
-        first, last = 0, len(samples)
-    samples, origin = samples[first:last], (middle - spectrogram.zero) / spectrogram.size
-
-    edges = (passed[0] - 0.5 - middle) / columns, (passed[1] - middle) / columns
-    spectrum = FineSpectrum(samples, box.noise * scale, edges)
-    shape = spectrum.shape()
-    if overrides.center is not None:
-        shape.center = (overrides.center - origin) / scale
-    if overrides.bandwidth is not None:
-        shape.bandwidth = overrides.bandwidth / scale
-    if (snr := shape.power / (box.noise * scale * shape.bandwidth)) < _LEAST_SNR:
-        return None
-    character = Character(Kind.TONE)
-    if len(samples) * shape.bandwidth >= _LEAST_CYCLES:
-        character = character_of(samples, shape, snr)
-    if overrides.symbol_rate:
-        kind = character.kind if character.symbol_rate else Kind.CONSTELLATION
-        character = Character(kind, overrides.symbol_rate / scale)
-    kind, symbol_rate = character
-    if kind is Kind.NOISE or (symbol_rate is None and snr < _LEAST_CLOCKLESS_SNR):
-        return None
-    if symbol_rate and kind is Kind.KEYED_FREQUENCY and overrides.bandwidth is None:
-        shape.bandwidth = max(shape.bandwidth, shape.lobe + 0.45 * symbol_rate)
-    if symbol_rate and kind is not Kind.KEYED_FREQUENCY:
-        if overrides.bandwidth is None:
-            widest = 2 if kind is Kind.CONSTELLATION else 3
-            shape.bandwidth = min(max(shape.bandwidth, 1.1 * symbol_rate), widest * symbol_rate)
-        if overrides.center is None and not shape.carrier_share:
-            shape.center = spectrum.balanced(shape.lobe_center, symbol_rate)
-
-    tuned, rate = samples[:0], 0.0
-    if kind is not Kind.TONE:
-        tuned, rate = _tuned(samples, shape, character, follow=overrides.center is None)
-    start = rows[0] * spectrogram.hop + round(first / scale)
-    stop = rows[0] * spectrogram.hop + round(last / scale)
-    center, bandwidth = origin + shape.center * scale, shape.bandwidth * scale
-    low, high = (
-        round((center + side * 0.75 * bandwidth) * spectrogram.size) + spectrogram.zero
-        for side in (-1, 1)
+    samples = samples[: int((spectrogram.count - offset) * scale)]
+    first, last, cycle = 0, len(samples), columns / (high - low)
+    if last >= _LEAST_SAMPLES:
+        cuts = _trimmed(samples, int(1.5 * columns + 12 * cycle), 4 * cycle)
+        first, last = cuts if cuts[1] - cuts[0] >= _LEAST_SAMPLES else (first, last)
+    start, stop = (offset + round(edge / scale) for edge in (first, last))
+    return _Baseband(
+        samples[first:last],
+        (start, spectrogram.count if spectrogram.count - stop <= 1 / scale + 1 else stop),
+        (middle - spectrogram.zero) / spectrogram.size,
+        scale,
+        ((passed[0] - 0.5 - middle) / columns, (passed[1] - middle) / columns),
     )
-    beside = level_beside(box.spectrum, (low, high))
+
+
+def _examined(band: _Baseband, noise: float, given: Overrides) -> tuple[Shape, Character]:
+    """`noise` and `given` are for the baseband's rate."""
+    spectrum = FineSpectrum(band.samples, noise, band.passed)
+
+    def judged(shape: Shape) -> tuple[Shape, Character]:
+        shape.center = shape.center if given.center is None else given.center
+        shape.bandwidth = given.bandwidth or shape.bandwidth
+        snr = shape.power / (noise * shape.bandwidth)
+        character = Character(Kind.TONE if snr > _LEAST_SNR else Kind.NOISE)
+        if snr > _LEAST_SNR and len(band.samples) * shape.bandwidth >= _LEAST_CYCLES:
+            character = character_of(band.samples, shape, snr)
+        if given.symbol_rate and snr > _LEAST_SNR and given.symbol_rate < 4 * shape.bandwidth:
+            kind = character.kind if character.symbol_rate else Kind.CONSTELLATION
+            character = Character(kind, given.symbol_rate)
+        is_faint = character.symbol_rate is None and snr < _LEAST_CLOCKLESS_SNR
+        return shape, Character(Kind.NOISE) if is_faint else character
+
+    shape, character = judged(spectrum.shape())
+    if character.kind is Kind.CARRIER and shape.carrier_share < 0.6:  # or a favoured tone of FSK
+        other = judged(spectrum.plain_shape())
+        shape, character = other if other[1].kind is Kind.KEYED_FREQUENCY else (shape, character)
+    if (rate := character.symbol_rate) is None:
+        return shape, character
+    if character.kind is Kind.KEYED_FREQUENCY:
+        width = max(shape.bandwidth, shape.lobe + 0.45 * rate)
+    else:
+        widest = 2 if character.kind is Kind.CONSTELLATION else 3
+        width = min(max(shape.bandwidth, 1.1 * rate), widest * rate)
+        if given.center is None and not shape.carrier_share:
+            shape.center = spectrum.balanced(shape.lobe_center, rate)
+    shape.bandwidth = given.bandwidth or width
+    return shape, character
+
+
+def measure(spectrogram: Spectrogram, box: Box, overrides: Overrides) -> Signal | None:
+    """None if the box holds only noise. Offsets count from the window's start."""
+    band = _baseband(spectrogram, box)
+    if len(band.samples) < _LEAST_SAMPLES:
+        return None
+    scale = band.scale
+    given = Overrides(
+        None if overrides.center is None else (overrides.center - band.origin) / scale,
+        overrides.bandwidth and overrides.bandwidth / scale,
+        overrides.symbol_rate and overrides.symbol_rate / scale,
+    )
+    shape, character = _examined(band, box.noise * scale, given)
+    if character.kind is Kind.NOISE:
+        return None
+    tuned, rate = np.empty(0, np.complex64), 0.0
+    if character.kind is not Kind.TONE:
+        tuned, rate = _tuned(band.samples, shape, character, follow=given.center is None)
+
+    center, bandwidth = band.origin + shape.center * scale, shape.bandwidth * scale
+    edges = (center + np.array([-0.75, 0.75]) * bandwidth) * spectrogram.size + spectrogram.zero
+    beside = level_beside(box.spectrum, (round(edges[0]), round(edges[1])))
     noise = beside if _PASSBAND * box.noise < beside < shape.power / bandwidth else box.noise
     return Signal(
-        sample_start=start,
-        sample_count=(spectrogram.count if spectrogram.count - stop <= 1 / scale + 1 else stop)
-        - start,
+        sample_start=band.span[0],
+        sample_count=band.span[1] - band.span[0],
         center=center,
         bandwidth=bandwidth,
-        symbol_rate=symbol_rate and symbol_rate * scale,
+        symbol_rate=character.symbol_rate and character.symbol_rate * scale,
         snr_db=float(10 * np.log10(shape.power / (noise * bandwidth))),
         power=shape.power,
-        kind=kind,
+        kind=character.kind,
         output_rate=rate * scale,
         samples=tuned,
     )

@@ -52,7 +52,7 @@ class Scene:
         self._background = lowest(pooled(live, group), 0.15) * (1 + 1.4 / np.sqrt(group))
         mean = live.mean(axis=0)
         self._floor = np.minimum(noise_floor(mean), 1.2 * noise_floor(self._background))
-        self._floor = self._floor.clip(mean.max() * 1e-7 + 1e-30)
+        self._floor = self._floor.clip(spectrogram.faintest)
         self._background = np.minimum(self._background, mean).clip(self._floor / 2)
 
     def __iter__(self) -> Iterator[Box]:
@@ -146,7 +146,7 @@ class Scene:
                 free[slice(*box.rows)] = False
         if not free[slice(*around or self._all)].any():
             return []
-        level = smoothed(self._power[:, slice(*columns)].mean(axis=1), 24 / width)
+        level = np.abs(smoothed(self._power[:, slice(*columns)].mean(axis=1), 24 / width))
         high = (level * free)[slice(*around or self._all)].max()
         if around:
             high = lowest(level[slice(*around)][free[slice(*around)]], 0.8)

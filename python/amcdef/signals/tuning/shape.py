@@ -44,7 +44,11 @@ class FineSpectrum:
         self._inside = (self._frequency >= passed[0]) & (self._frequency <= passed[1])
         self._noise, self._size, self._segments = noise, size, len(segments)
 
+    def plain_shape(self) -> Shape:
+        return self._shape_of(self._excess(self._values))
+
     def shape(self) -> Shape:
+        """About its carrier, if it has one."""
         whole, peak = self._excess(self._values), int(np.argmax(self._values * self._inside))
         shape, line = self._shape_of(whole), slice(max(peak - 2, 0), peak + 3)
         if (share := float(whole[line].sum() / whole.sum())) < 0.25:

@@ -6,6 +6,7 @@ from scipy import fft
 
 from .series import Span, power_of
 
+_DYNAMIC_RANGE = 1e7
 _ROWS_IN_CACHE = 1 << 15  # cells
 
 
@@ -39,6 +40,9 @@ class Spectrogram:
         for part in (slice(first, first + step) for first in range(0, rows, step)):
             spectra = fft.fft(segments[part] * window, overwrite_x=True)[:, hop - self.zero :]
             self.cells[part], self.power[part] = spectra, power_of(spectra)
+
+        # Below this lie only the window's leakage and rounding.
+        self.faintest = float(self.power.mean(axis=0).max()) / _DYNAMIC_RANGE + 1e-30
 
         # A row that the window's end or a run of zeros cuts short is all splatter.
         halves = padded.reshape(-1, hop)
