@@ -10,7 +10,7 @@ namespace amcdef {
 // int8, and its twin adds the mean's part in float: weight errors then cancel over the frame.
 struct Compact {
     static constexpr size_t SYMBOL = 8, PHASES = SYMBOL + 1, TAPS = 5 * SYMBOL, KEPT = 2 * SYMBOL;
-    static constexpr size_t TOKEN_WIDTH = 2 * (KEPT + 1) + 3;
+    static constexpr size_t TOKEN_WIDTH = 2 * (KEPT + 1) + 5; // with the orientation
 
     struct Centred {
         Int8Layer difference;

@@ -60,6 +60,7 @@ public:
         out[0] = absolute(i);
         out[1] = absolute(q);
         out[2] = magnitude(i, q);
+        out[3] = d_orientation[0], out[4] = d_orientation[1];
     }
 
     const size_t count;
@@ -120,6 +121,8 @@ private:
             fourth_imaginary += 2 * real * imaginary;
         }
         d_fourth[0] = fourth_real, d_fourth[1] = fourth_imaginary;
+        for (size_t k = 0; k < 2; ++k)
+            d_orientation[k] = d_fourth[k] / magnitude(fourth_real, fourth_imaginary);
         d_phase = angle(fourth_imaginary, fourth_real) / 4;
         turn(d_phase, d_symbols, d_symbols + count, count);
         turn(d_phase, d_shifted, d_shifted + d_span, (count + 1) * SYMBOL);
@@ -130,7 +133,7 @@ private:
     const Compact& d_network;
     const size_t d_span;
     Buffer<Floats> d_padded, d_filtered, d_shifted, d_symbols; // each I, then Q
-    Floats d_line[2], d_centre, d_weights[PHASES], d_fourth[2], d_phase;
+    Floats d_line[2], d_centre, d_weights[PHASES], d_fourth[2], d_orientation[2], d_phase;
 };
 
 } // namespace

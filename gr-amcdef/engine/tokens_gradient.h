@@ -26,6 +26,7 @@ public:
     {
         amcdef::clear(d_padded, 2 * d_span);
         amcdef::clear(d_shifted, 2 * d_span);
+        d_phase = Floats{};
     }
 
     // Takes the gradient of one token's TOKEN_WIDTH values.
@@ -34,6 +35,8 @@ public:
         const Floats* of_sizes = gradient + 2 * (KEPT + 1);
         const Floats i = d_forward.d_symbols[token], q = d_forward.d_symbols[d_count + token];
         const Floats outward = of_sizes[2] / magnitude(i, q);
+        const Floats* orientation = d_forward.d_orientation;
+        d_phase += 4 * (of_sizes[4] * orientation[0] - of_sizes[3] * orientation[1]);
         for (size_t rail = 0; rail < 2; ++rail, gradient += KEPT + 1) {
             const Floats value = rail ? q : i;
             add_scaled(gradient, 1.f, KEPT, d_shifted + rail * d_span + token * SYMBOL);
@@ -58,7 +61,7 @@ private:
     {
         const Floats *symbols = d_forward.d_symbols, *shifted = d_forward.d_shifted;
         const size_t raw = (d_count + 1) * SYMBOL;
-        Floats of_phase{};
+        Floats of_phase = d_phase;
         for (size_t k = 0; k < d_count; ++k)
             of_phase += d_symbols[k] * symbols[d_count + k] - d_symbols[d_count + k] * symbols[k];
         for (size_t k = 0; k < raw; ++k)
@@ -117,6 +120,7 @@ private:
     const SymbolTokens& d_forward;
     const size_t d_count, d_span;
     Buffer<Floats> d_padded, d_shifted, d_symbols; // the gradients of SymbolTokens' buffers
+    Floats d_phase{};                              // and of its phase, through the orientation
 };
 
 } // namespace

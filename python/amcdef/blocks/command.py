@@ -53,15 +53,16 @@ class Receiver:
         for port in range(1 + labels if injector else 0):
             self.graph.connect((self.slicer, port), (injector, port))
         truth = (self.slicer, 1) if labels else None
-        chain = connect_decision(self.graph, injector or self.slicer, model, self.sink, truth)
+        frames = injector or self.slicer
+        self.chain = chain = connect_decision(self.graph, frames, model, self.sink, truth)
         # An attack is slow, so an interrupted run does not wait for the frames queued before it.
         self._heads = [head, injector] if injector else [head]
         self._blocks = [*self._heads, *(tuner.blocks if tuner else []), self.slicer, *chain.blocks]
         if gate and isinstance(source, Block):
             self._blocks.insert(0, source)
         if spectrogram:
-            self._blocks.append(SpectrogramSink(spectrogram, sample_rate))
-            self.graph.connect(head, self._blocks[-1])
+            self.watch(picture := SpectrogramSink(spectrogram, sample_rate))
+            self.graph.connect(head, picture)
 
     @property
     def samples_read(self) -> int:
@@ -74,6 +75,10 @@ class Receiver:
             return queued
         frames = self.slicer.frames_made - self.sink.fusing.nitems_read(0)
         return queued + frames * self._frame_length
+
+    def watch(self, block: Block) -> None:
+        """Have a further block's failure end the run too."""
+        self._blocks.append(block)
 
     def run_to_end(self) -> None:
         run_to_end(self.graph, self._blocks, self._heads, self._radio)

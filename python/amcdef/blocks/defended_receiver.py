@@ -99,6 +99,10 @@ class defended_receiver(gr.hier_block2):
                 self.msg_connect(publisher, name, self, name)
         self.decisions = self.sink.decisions
 
+    def set_model(self, model: ModelLike) -> None:
+        """Go on with a model of the same classes and frame length, losing no frame."""
+        self.chain.set_model(model)
+
     def set_squelch_db(self, squelch_db: float | None) -> None:
         self.slicer.set_squelch_db(squelch_db)
 

@@ -2,6 +2,7 @@
 
 import threading
 from collections import deque
+from functools import partial
 from typing import Any, Protocol
 
 import numpy as np
@@ -43,8 +44,9 @@ class Fusing(Block):
         extra = [np.float32] * scores + [np.int16] * (scorer is not None)
         super().__init__([(np.float32, len(model.classes)), *extra], [])
         self._fuser = Fuser(model.classes, model.manifest.frame_correlation, per_frame)
-        self._fuser.begin(0, model.frame_length, model.frame_length)
-        self._tuned = TunedFusion(model, scores, per_frame)
+        self._length = model.frame_length
+        self._new_tuned = partial(TunedFusion, model, scores, per_frame)
+        self._tuned = self._new_tuned()
         self._writer, self._relay, self._scorer, self._scores = writer, relay, scorer, scores
         self._interval_s, self._stopped = report_interval_s, threading.Event()
         self._lock = threading.Lock()
@@ -55,6 +57,11 @@ class Fusing(Block):
             self._stopped = threading.Event()
             threading.Thread(target=self._report_often, args=[self._stopped], daemon=True).start()
         return super().start()
+
+    def began(self) -> None:
+        with self._lock:
+            self._fuser.begin(0, self._length, self._length)
+            self._tuned = self._new_tuned()
 
     def process(self, inputs: Items, outputs: Items) -> None:
         probabilities, first = inputs[0], self.nitems_read(0)

@@ -19,6 +19,10 @@ class Pacer:
         self._arrivals: deque[tuple[float, int]] = deque()  # when, and up to which item
         self._progress: deque[tuple[float, int]] = deque()  # when, and how many were finished
 
+    def forget(self) -> None:
+        self._arrivals.clear()
+        self._progress.clear()
+
     def room(self, now: float, passed: int, backlog: int) -> int:
         """How many more may pass, when `backlog` of the `passed` are unfinished."""
         finished = passed - backlog

@@ -61,6 +61,11 @@ class RadioGate(Block):
         self._heard_at = time.monotonic()
         return super().start()
 
+    def began(self) -> None:
+        self._clock.rewind()
+        self.pacer.forget()
+        self._broken = True
+
     def forecast(self, noutput_items: int, ninputs: int) -> list[int]:
         # The scheduler asks this four times a second while nothing comes, and calls nothing else.
         return [0 if self._finishing or self._is_over() or self._is_silent() else 1]

@@ -68,6 +68,11 @@ class SourceClock:
         """The source's count of an item at or after the last one observed."""
         return item + self._left_out
 
+    def rewind(self) -> None:
+        """The source counts from 0 again, at an unknown time."""
+        self._values.pop(TIME, None)
+        self._timed_sample = self._left_out = 0
+
     def observe(self, item: int, tags: dict[str, Any]) -> bool:
         """Take one item's tags. False if the stream is known to run on unbroken through it."""
         values = {key: pmt.to_python(value) for key, value in tags.items() if key != GAP}

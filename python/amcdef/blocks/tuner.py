@@ -1,6 +1,6 @@
-import queue
 import threading
 import time
+from collections import deque
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from ..formats.files import PathLike
 from ..model.model import ModelLike, load_model
 from ..signals.tuning.signal import Overrides, Signal, Window
 from ..signals.tuning.stream import Tuner
-from .base import DONE, Block, Items
+from .base import DONE, NO_LIMIT, Block, Items
 from .tags import GAP, SIGNAL, TIME, WINDOW, SourceClock, split_tags
 from .tuned import description
 
@@ -58,45 +58,41 @@ class tuner(gr.hier_block2):
         self.sending = _Sending()
         self.tuning = _Tuning(self.sending, length, sample_rate, overrides, path, live)
         self.blocks = [self.tuning, self.sending]
-        # A radio goes on sending while a window is worked on.
-        self._queue = blocks.copy(gr.sizeof_gr_complex)
-        self._queue.set_min_output_buffer(_QUEUED_SAMPLES)
-        self.connect(self, self._queue, self.tuning)
+        self.connect(self, self.tuning.queue, self.tuning)
         self.connect(self.sending, self)
 
 
 class _Sending(Block):
     def __init__(self) -> None:
         super().__init__([], [np.complex64])
-        self._windows: queue.Queue[list[Piece]] = queue.Queue(1)
+        self._windows: deque[list[Piece]] = deque()
+        self._changed = threading.Condition()
         self._pieces: list[Piece] = []
         self._unsent = np.empty(0, np.complex64)
-        self.is_closed, self._has_stopped = threading.Event(), threading.Event()
+        self.is_closed, self.is_deaf = threading.Event(), False
 
     def name(self) -> str:
         return "tuner"
 
-    def offer(self, pieces: list[Piece]) -> bool:
-        """Waits for room. False if nothing listens any more."""
-        while not self._has_stopped.is_set():
-            try:
-                self._windows.put(pieces, timeout=_WAIT_S)
-                return True
-            except queue.Full:
-                pass
-        return False
+    def offer(self, pieces: list[Piece]) -> None:
+        """Waits for room, unless stopped. The window is then kept, since `unlock` may follow."""
+        with self._changed:
+            self._changed.wait_for(lambda: self.is_deaf or not self._windows)
+            self._windows.append(pieces)
+            self._changed.notify_all()
 
     def start(self) -> bool:
-        self._has_stopped.clear()
+        self.is_deaf = False
         return super().start()
 
     def process(self, inputs: Items, outputs: Items) -> int:
         if not len(self._unsent) and not self._pieces:
             is_closed = self.is_closed.is_set()
-            try:
-                self._pieces = self._windows.get(not is_closed, _WAIT_S)[::-1]
-            except queue.Empty:
-                return DONE if is_closed else 0
+            with self._changed:
+                if not self._changed.wait_for(lambda: self._windows, 0 if is_closed else _WAIT_S):
+                    return DONE if is_closed else 0
+                self._pieces = self._windows.popleft()[::-1]
+                self._changed.notify_all()
         room, made = outputs[0], 0
         while made < len(room) and (len(self._unsent) or self._pieces):
             if not len(self._unsent):
@@ -109,8 +105,14 @@ class _Sending(Block):
         return made
 
     def ended(self) -> None:
-        self._has_stopped.set()
+        with self._changed:
+            self.is_deaf = True
+            self._changed.notify_all()
         self.is_closed.clear()
+
+    def forget(self) -> None:
+        self._windows.clear()
+        self._pieces, self._unsent = [], self._unsent[:0]
 
 
 class _Tuning(Block):
@@ -125,6 +127,9 @@ class _Tuning(Block):
     ) -> None:
         self._folder = ExportFolder(path) if path else None
         super().__init__([np.complex64], [])
+        # A radio goes on sending while a window is worked on.
+        self.queue = blocks.copy(gr.sizeof_gr_complex)
+        self.queue.set_min_output_buffer(0, _QUEUED_SAMPLES)
         self._sending, self._overrides, self._clock = sending, overrides, SourceClock(sample_rate)
         self._filler = np.ones(length, np.complex64)  # a squelch would drop zeros
         self._tuner: Tuner | None = None
@@ -139,12 +144,18 @@ class _Tuning(Block):
 
     def start(self) -> bool:
         self._sending.is_closed.clear()
+        self.queue.set_max_output_buffer(0, NO_LIMIT)  # as `Block.start` does for ours
         if self._live:
             self._stopped = threading.Event()
             threading.Thread(
                 target=self._end_slow_windows, args=[self._stopped], daemon=True
             ).start()
         return super().start()
+
+    def began(self) -> None:
+        self._tuner = None
+        self._clock.rewind()
+        self._sending.forget()
 
     def _end_slow_windows(self, stopped: threading.Event) -> None:
         try:
@@ -157,12 +168,14 @@ class _Tuning(Block):
             self.fail(error)
 
     def process(self, inputs: Items, outputs: Items) -> int | None:
+        if self._sending.is_deaf:
+            return DONE
         with self._lock:
-            result = self._tune(inputs[0])
+            self._tune(inputs[0])
             self._heard_at = time.monotonic()
-        return result
+        return None
 
-    def _tune(self, samples: np.ndarray) -> int | None:
+    def _tune(self, samples: np.ndarray) -> None:
         first = self.nitems_read(0)
         placing, _ = split_tags(self.tags(len(samples)))
         edges = sorted({first, *placing})
@@ -170,10 +183,8 @@ class _Tuning(Block):
             if start in placing and self._clock.observe(start, placing[start]):
                 self._finish_run()
             self._tuner = self._tuner or self._new_run(start)
-            if not self._send(self._tuner.push(samples[start - first : stop - first])):
-                return DONE
+            self._send(self._tuner.push(samples[start - first : stop - first]))
         self.samples_read += len(samples)
-        return None
 
     def ended(self) -> None:
         self._stopped.set()
@@ -199,13 +210,11 @@ class _Tuning(Block):
         if tuner:
             self._send(tuner.flush())
 
-    def _send(self, windows: list[Window]) -> bool:
+    def _send(self, windows: list[Window]) -> None:
         for window in windows:
             end = WINDOW, description(window, self._context), self._filler
-            if not self._sending.offer([*map(self._piece, window.signals), end]):
-                return False
+            self._sending.offer([*map(self._piece, window.signals), end])
             self._window_at = time.monotonic()
-        return True
 
     def _piece(self, signal: Signal) -> Piece:
         if self._folder and len(signal.samples):

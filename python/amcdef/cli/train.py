@@ -37,6 +37,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--network", default="compact", help="compact, shap-aft, cnn, lstm, cldnn or transformer"
     )
     parser.add_argument(
+        "--oriented", action="store_true", help="compact: also see the carrier phase, for hardening"
+    )
+    parser.add_argument(
         "--frame-length", type=count, help=f"of simulation or recordings (default: {FRAME_LENGTH})"
     )
     parser.add_argument(
@@ -163,7 +166,13 @@ def run(options: argparse.Namespace) -> None:
         augment = _augmentation(options, data.classes)
         with showing_progress() if leads else nullcontext():
             model = train_classifier(
-                data, options.network, settings, augment=augment, start=start, checkpoint=checkpoint
+                data,
+                options.network,
+                settings,
+                augment=augment,
+                start=start,
+                checkpoint=checkpoint,
+                oriented=options.oriented,
             )
     if leads:
         model.save(options.output)

@@ -18,6 +18,7 @@ Tensors = Mapping[str, np.ndarray]
 Layer = tuple[np.ndarray, np.ndarray]  # weights (outputs, inputs) and bias
 
 KERNELS_VARIABLE = "AMCDEF_KERNELS"
+_UNORIENTED_WIDTH = 37
 _BATCH_NORM_EPSILON = 1e-5
 _LANES = 16  # the most frames that any kernels take at once
 
@@ -43,7 +44,10 @@ def _unbiased(matrix: np.ndarray) -> Layer:
 
 def compact_layers(tensors: Tensors) -> list[Layer]:
     layers = [_unbiased(tensors[f"tokens.{name}"].T) for name in ("matched", "clock")]
-    layers += [_layer(tensors, f"each_token.{index}") for index in (0, 2)]
+    matrix, bias = _layer(tensors, "each_token.0")
+    if matrix.shape[1] == _UNORIENTED_WIDTH:  # the kernel always gives the orientation
+        matrix = np.pad(matrix, ((0, 0), (0, 2)))
+    layers += [(matrix, bias), _layer(tensors, "each_token.2")]
     names = (f"each_token.{index}" for index in count(3))
     blocks = list(takewhile(lambda name: f"{name}.own.weight" in tensors, names))
     for block in blocks:

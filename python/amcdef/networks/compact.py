@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from ..errors import within
 from .base import Network
-from .synchronise import TOKEN_WIDTH, SymbolTokens
+from .synchronise import SymbolTokens
 
 
 class _ContextBlock(nn.Module):
@@ -32,13 +32,20 @@ class Compact(Network):
     DETECTOR_OPTIONS: ClassVar[dict[str, Any]] = {"width": 48, "blocks": 1}
     CACHE_FRAMES = 128
 
-    def __init__(self, outputs: int, frame_length: int, width: int = 64, blocks: int = 3) -> None:
+    def __init__(
+        self,
+        outputs: int,
+        frame_length: int,
+        width: int = 64,
+        blocks: int = 3,
+        oriented: bool = False,
+    ) -> None:
         super().__init__(outputs, frame_length)
         within("the number of blocks", blocks, 0, 64)
         wide = 2 * width
-        self.tokens = SymbolTokens()
+        self.tokens = SymbolTokens(bool(oriented))
         self.each_token = nn.Sequential(
-            nn.Linear(TOKEN_WIDTH, wide),
+            nn.Linear(self.tokens.width, wide),
             nn.ReLU(inplace=True),
             nn.Linear(wide, width),
             *(_ContextBlock(width) for _ in range(blocks)),
@@ -47,6 +54,14 @@ class Compact(Network):
         )
         self.dense = nn.Linear(wide, wide)
         self.head = nn.Linear(wide, outputs)
+
+    def orient(self) -> None:
+        """Add the orientation to the tokens, at first with no weight."""
+        if not self.tokens.oriented:
+            self.tokens, first = SymbolTokens(oriented=True), self.each_token[0]
+            first.weight = nn.Parameter(nn.functional.pad(first.weight, (0, 2)))
+            first.in_features = self.tokens.width
+            self.spec = self.spec | {"options": self.spec["options"] | {"oriented": True}}
 
     def batch_on(self, device: torch.device) -> int:
         # Its operations are too small to share between Torch's threads at the usual size.

@@ -13,23 +13,26 @@ from .features import aligned, angle, unit_power
 
 _SPAN = 5  # symbols under the matched filter
 _KEPT = 2 * SYMBOL  # raw samples around each symbol
-TOKEN_WIDTH = 2 * (_KEPT + 1) + 3
 
 
 class SymbolTokens(nn.Module):
-    """(N, 2, L) to (N, L / 8, TOKEN_WIDTH): one token for each symbol period.
+    """(N, 2, L) to (N, L / 8, width): one token for each symbol period.
 
     A token holds the 16 raw samples around the symbol and its matched-filter value, turned so
     that square constellations stand upright, and that value's |I|, |Q| and magnitude. Signals
     with another symbol rate, or none, only get an arbitrary shift and turn.
+
+    If `oriented`, each token also says how far it was turned. A bound on I and Q lets an attacker
+    move a symbol furthest along a diagonal, so a robust network needs to know where those lie.
     """
 
     matched: Tensor
     clock: Tensor
     lags: Tensor
 
-    def __init__(self) -> None:
+    def __init__(self, oriented: bool = False) -> None:
         super().__init__()
+        self.oriented, self.width = oriented, 2 * (_KEPT + 1) + 3 + 2 * oriented
         pulse, phases = root_raised_cosine(), np.arange(SYMBOL + 1)
         delays = np.arange(_SPAN * SYMBOL)[:, None] - 2 * SYMBOL - phases
         turn = 2 * np.pi * phases / SYMBOL
@@ -61,7 +64,8 @@ class SymbolTokens(nn.Module):
         i, q = symbols.reshape(count, 2, tokens).unbind(dim=1)
         real, imaginary = i * i - q * q, 2 * i * q
         fourth_real = aligned(real * real - imaginary * imaginary).sum(dim=1)
-        phase = angle(aligned(2 * real * imaginary).sum(dim=1), fourth_real) / 4
+        fourth_imaginary = aligned(2 * real * imaginary).sum(dim=1)
+        phase = angle(fourth_imaginary, fourth_real) / 4
         cos, sin = torch.cos(phase), torch.sin(phase)
         turn = torch.stack([cos, sin, -sin, cos], dim=1).reshape(count, 2, 2)
         turned = turn @ torch.cat([raw, symbols], dim=2).reshape(count, 2, -1)
@@ -69,4 +73,9 @@ class SymbolTokens(nn.Module):
         rails = turned.reshape(count, 2, tokens, _KEPT + 1)
         sizes = rails[:, :, :, _KEPT:].abs()
         magnitude = torch.sqrt(i * i + q * q + 1e-6).unsqueeze(2)
-        return torch.cat([rails[:, 0], rails[:, 1], sizes[:, 0], sizes[:, 1], magnitude], dim=2)
+        parts = [rails[:, 0], rails[:, 1], sizes[:, 0], sizes[:, 1], magnitude]
+        if self.oriented:
+            scale = torch.rsqrt(fourth_real**2 + fourth_imaginary**2 + 1e-6)
+            orientation = torch.stack([fourth_real * scale, fourth_imaginary * scale], dim=1)
+            parts.append(orientation[:, None].expand(count, tokens, 2))
+        return torch.cat(parts, dim=2)

@@ -10,6 +10,7 @@ from ..errors import ArgumentError, within
 from ..model.compilation import new_model
 from ..model.manifest import CLASSIFIER
 from ..model.model import Model
+from ..networks import Compact
 from ..signals.profiles import profile_named
 from .calibration import calibrate_correlation, calibrate_noise, calibrate_temperature
 from .checkpoint import Checkpoint
@@ -27,10 +28,12 @@ def train_classifier(
     augment: Augmentation | None = None,
     start: Model | None = None,
     checkpoint: Path | None = None,
+    oriented: bool = False,
 ) -> Model:
     """Train, calibrate on the validation part, and score the compiled engine on the test part.
 
     With `start`, that model's base classifier is trained further, whatever the `architecture`.
+    `oriented` lets a compact network see the carrier phase that it removes.
     """
     settings = settings or Settings()
     within("the number of classes", len(data.classes), 2)
@@ -46,6 +49,11 @@ def train_classifier(
             raise ArgumentError(f"the data's classes or frame length differ from {start.name}'s")
         network = start.network()
         recipe["started_from"] = start.manifest.recipe
+    if oriented:
+        if not isinstance(network, Compact):
+            raise ArgumentError("only the compact network can be oriented")
+        network.orient()
+        recipe["oriented"] = True
     resumable = Checkpoint(checkpoint, [architecture, recipe])
     history = fit(network, data.epoch, validation, settings, augment=augment, checkpoint=resumable)
 
