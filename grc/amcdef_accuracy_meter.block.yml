@@ -47,6 +47,7 @@ outputs:
   dtype: float
 
 asserts:  # Companion shows a failed one whole, so each begins with its message
+- ${ "Model is a shipped name or a readable model file" and companion.loads(model, model_file) }
 - ${ "Window, Read Every and History are above 0" and min(window, every, history) > 0 }
 
 templates:

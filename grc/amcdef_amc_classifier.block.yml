@@ -83,6 +83,7 @@ outputs:
   optional: true
 
 asserts:  # Companion shows a failed one whole, so each begins with its message
+- ${ "Model is a shipped name or a readable model file" and companion.loads(model, model_file) }
 - ${ "Routed needs a model with a detector" and
   (not routed or companion.model(model, model_file).has_detector) }
 - ${ "Pilots needs Routed" and (routed or not pilots) }
@@ -105,12 +106,15 @@ templates:
         device=${device},
         **${adaptation},
     )
+  callbacks:
+  - companion.change(self.${id}.set_model, ${ model_file if model() == 'file' else model })
 
 documentation: |-
   Classifies frames, with all the defence that the model has.
 
   Parameters
-    Model: air for radios and recordings, rml and paper for simulations, or a file.
+    Model: air for radios and recordings, rml and paper for simulations, or a file. Changes live,
+      to one with the same classes and frame length.
     Model File: the file, if Model is From a file.
     Defended: No lets the base classifier answer alone, for comparison.
     Routed: takes scores and pruned frames from other blocks, instead of making them.

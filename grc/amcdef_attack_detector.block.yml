@@ -56,6 +56,7 @@ outputs:
   optional: true
 
 asserts:  # Companion shows a failed one whole, so each begins with its message
+- ${ "Model is a shipped name or a readable model file" and companion.loads(model, model_file) }
 - ${ "The model needs a detector" and companion.model(model, model_file).has_detector }
 - ${ "Window is above 0" and window > 0 }
 - ${ "Clear At is below Raise At" and 0 <= clear_at < raise_at <= 1 }
@@ -73,12 +74,15 @@ templates:
         engine=${engine},
         device=${device},
     )
+  callbacks:
+  - companion.change(self.${id}.set_model, ${ model_file if model() == 'file' else model })
 
 documentation: |-
   Scores each frame for signs of an adversarial attack.
 
   Parameters
-    Model: air for radios and recordings, rml and paper for simulations, or a file.
+    Model: air for radios and recordings, rml and paper for simulations, or a file. Changes live,
+      to one with the same classes and frame length.
     Model File: the file, if Model is From a file.
     Window (frames): the alarm looks at this many recent frames.
     Raise At (0 to 1): the flagged share that raises the alarm.

@@ -11,7 +11,7 @@ parameters:
 - id: hold_s
   label: Hold (s)
   dtype: real
-  default: '3.0'
+  default: '6.0'
   hide: part
 - id: gui_hint
   label: GUI Hint
@@ -44,8 +44,8 @@ documentation: |-
 
   Parameters
     Title: shown above the display.
-    Hold (s): a signal turns grey this long after its last decision. Keep it above the Report
-      Interval of the sender.
+    Hold (s): a signal turns grey this long after its last decision. Keep it above the time
+      between decisions, which a tuner can stretch to 5 s.
     GUI Hint: row, column, row span and column span in the window.
 
   Inputs

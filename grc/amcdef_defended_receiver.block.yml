@@ -15,6 +15,13 @@ parameters:
   dtype: file_open
   default: ''
   hide: ${ 'none' if model == 'file' else 'all' }
+- id: tuner
+  label: Tuner
+  dtype: raw
+  default: None
+  options: [None, 'True', 'False']
+  option_labels: [As the model says, 'On', 'Off']
+  hide: part
 - id: sample_rate
   label: Sample Rate (Hz)
   dtype: raw
@@ -51,6 +58,16 @@ parameters:
   dtype: real
   default: '1.0'
   hide: part
+- id: csv_path
+  label: CSV File
+  dtype: file_save
+  default: ''
+  hide: ${ 'none' if csv_path else 'part' }
+- id: publish
+  label: Publish On
+  dtype: string
+  default: ''
+  hide: ${ 'none' if publish else 'part' }
 - id: stream_outputs
   label: Stream Outputs
   dtype: bool
@@ -79,7 +96,7 @@ parameters:
   label: Engine
   dtype: string
   default: auto
-  options: [auto, onnx, torch]
+  options: [auto, fast, int8, onnx, torch]
   hide: part
 - id: device
   label: Device
@@ -114,6 +131,7 @@ outputs:
   optional: true
 
 asserts:  # Companion shows a failed one whole, so each begins with its message
+- ${ "Model is a shipped name or a readable model file" and companion.loads(model, model_file) }
 - ${ "Hop is None or a whole number above 0" and (hop is None or isinstance(hop, int) and hop > 0) }
 - ${ "Squelch is None or a number" and (isinstance(squelch_db or 0, (int, float))) }
 - ${ "Sample Rate is None or above 0" and (sample_rate is None or sample_rate > 0) }
@@ -122,6 +140,8 @@ asserts:  # Companion shows a failed one whole, so each begins with its message
   (not pilots or companion.model(model, model_file).has_detector) }
 - ${ "Adaptation Options is a dictionary, and needs Pilots" and
   (isinstance(adaptation, dict) and (pilots or not adaptation)) }
+- ${ "Pilots needs the Tuner off" and
+  (not pilots or not (companion.model(model, model_file).manifest.tuner if tuner is None else tuner)) }
 
 templates:
   imports: |-
@@ -130,6 +150,7 @@ templates:
   make: |-
     amcdef.defended_receiver(
         model=${ model_file if model() == 'file' else model },
+        tuner=${tuner},
         sample_rate=${sample_rate},
         hop=${hop},
         squelch_db=${squelch_db},
@@ -137,6 +158,8 @@ templates:
         path=${path},
         per_frame=${per_frame},
         report_interval_s=${report_interval_s},
+        csv_path=${csv_path},
+        publish=${publish},
         stream_outputs=${stream_outputs},
         pilots=${pilots},
         label_classes=${label_classes},
@@ -145,14 +168,18 @@ templates:
         **${adaptation},
     )
   callbacks:
+  - companion.change(self.${id}.set_model, ${ model_file if model() == 'file' else model })
   - companion.change(self.${id}.set_squelch_db, ${squelch_db})
 
 documentation: |-
   The whole receiver: tune, slice, detect, prune, classify and fuse.
 
   Parameters
-    Model: air for radios and recordings, rml and paper for simulations, or a file.
+    Model: air for radios and recordings, rml and paper for simulations, or a file. Changes live,
+      to one with the same classes and frame length.
     Model File: the file, if Model is From a file.
+    Tuner: finds, centres and resamples the signals first. The model file says whether it needs
+      that.
     Sample Rate (Hz): gives decisions a time and a frequency when the source sends no rx_rate tag.
     Hop (samples): from one frame to the next; None is the frame length.
     Squelch (dBFS): frames of less mean power are dropped; None keeps all. Changes live.
@@ -160,6 +187,9 @@ documentation: |-
     Output File: text is added to this file; if empty, it goes to the console.
     Every Frame: report each frame, not segments.
     Report Interval (s): an open segment is reported this often; 0 waits for its end.
+    CSV File: rows are also added to this file.
+    Publish On: a port on loopback, or a ZMQ address, for a PUB socket that sends one JSON object
+      a message.
     Stream Outputs: adds the probabilities and score outputs.
     Pilots: adds the pilots input, and turns live adaptation on.
     Adaptation Options: such as {'pilot_frames': 2000, 'save_to': 'adapted.amcdef'}.

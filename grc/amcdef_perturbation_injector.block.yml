@@ -147,6 +147,7 @@ outputs:
   hide: ${ not flag_output }
 
 asserts:  # Companion shows a failed one whole, so each begins with its message
+- ${ "Model is a shipped name or a readable model file" and companion.loads(model, model_file) }
 - ${ "Attack and Threat are from their lists" and
   attack in companion.ATTACKS and threat in companion.THREATS }
 - ${ "PSR is from -200 to 60 dB" and -200 <= psr_db <= 60 }

@@ -36,6 +36,7 @@ inputs:
   vlen: ${ len(companion.model(model, model_file).classes) }
 
 asserts:  # Companion shows a failed one whole, so each begins with its message
+- ${ "Model is a shipped name or a readable model file" and companion.loads(model, model_file) }
 - ${ "Window is from 1 to 65536" and 1 <= window <= 65536 }
 
 templates:

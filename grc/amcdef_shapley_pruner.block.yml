@@ -45,6 +45,7 @@ outputs:
   hide: ${ not (explain_every > 0) }
 
 asserts:  # Companion shows a failed one whole, so each begins with its message
+- ${ "Model is a shipped name or a readable model file" and companion.loads(model, model_file) }
 - ${ "Explain Every is 0 or more" and explain_every >= 0 }
 - ${ "Gradients is above 0" and samples > 0 }
 

@@ -39,6 +39,12 @@ parameters:
   dtype: dir_select
   default: ''
   hide: ${ 'none' if path else 'part' }
+- id: live
+  label: Live
+  dtype: bool
+  default: 'False'
+  options: ['False', 'True']
+  option_labels: ['No', 'Yes']
 
 inputs:
 - label: in
@@ -49,6 +55,7 @@ outputs:
   dtype: complex
 
 asserts:  # Companion shows a failed one whole, so each begins with its message
+- ${ "Model is a shipped name or a readable model file" and companion.loads(model, model_file) }
 - ${ "Sample Rate is None or above 0" and (sample_rate is None or sample_rate > 0) }
 - ${ "Centre is None or a number" and (isinstance(center_hz or 0, (int, float))) }
 - ${ "Bandwidth is None or above 0" and (bandwidth_hz is None or bandwidth_hz > 0) }
@@ -68,6 +75,7 @@ templates:
         bandwidth_hz=${bandwidth_hz},
         symbol_rate_hz=${symbol_rate_hz},
         path=${path},
+        live=${live},
     )
 
 documentation: |-
@@ -83,6 +91,7 @@ documentation: |-
     Bandwidth (Hz): replaces the estimate of its bandwidth.
     Symbol Rate (Bd): replaces the estimate of its symbol rate.
     Export Folder: each tuned signal is also written there.
+    Live: Yes for a radio: signals are also passed on when the source pauses, or after 5 s.
 
   Inputs
     in: samples of the whole band; real audio has Q = 0.

@@ -11,7 +11,7 @@ import pytest
 import yaml
 
 ROOT = Path(__file__).parent.parent
-PATIENCE_S = 150  # only a hang takes this long
+PATIENCE_S = 120  # only a hang takes this long
 
 
 def grcc(environment, folder, *flowgraphs):

@@ -26,7 +26,7 @@ class decision_display(Block):
     A signal turns grey `hold_s` after its last decision. Add `widget` to a Qt layout.
     """
 
-    def __init__(self, title: str = "", hold_s: float = 3.0) -> None:
+    def __init__(self, title: str = "", hold_s: float = 6.0) -> None:
         self._signals = RecentSignals(hold_s)
         self.widget = SignalPanel(title, self._signals, self.fail)
         super().__init__([], [])

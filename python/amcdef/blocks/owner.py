@@ -11,6 +11,7 @@ import threading
 import traceback
 import weakref
 from dataclasses import dataclass
+from types import FrameType
 from typing import NoReturn
 
 from gnuradio import gr
@@ -53,12 +54,16 @@ def _exit_failed() -> NoReturn:
         os._exit(1)
 
 
+def is_companions_main(frame: FrameType) -> bool:
+    return (frame.f_code.co_name, *frame.f_code.co_varnames[:1]) == ("main", "top_block_cls")
+
+
 def find_owner() -> Owner | None:
     """The outermost flowgraph among the callers, if there is one."""
     graph, is_program = None, False
     for frame, _ in traceback.walk_stack(None):
-        first_argument = frame.f_code.co_varnames[:1]
-        if first_argument == ("self",) and isinstance(frame.f_locals.get("self"), gr.top_block):
+        is_method = frame.f_code.co_varnames[:1] == ("self",)
+        if is_method and isinstance(frame.f_locals.get("self"), gr.top_block):
             graph = frame.f_locals["self"]
-        is_program |= (frame.f_code.co_name, first_argument) == ("main", ("top_block_cls",))
+        is_program |= is_companions_main(frame)
     return None if graph is None else Owner(weakref.ref(graph), is_program)

@@ -1,10 +1,15 @@
 import sys
+from collections import deque
+from typing import Any
 
+import pmt
 from gnuradio import gr
 
 from ..constants import FRAME_LENGTH
+from .pacing import TUNED_WAIT_S, Pacer
 from .radio_gate import SILENCE_S, RadioGate
 from .soapy_source import _check, soapy_source
+from .tags import FREQUENCY
 
 
 class radio_source(gr.hier_block2):
@@ -26,7 +31,7 @@ class radio_source(gr.hier_block2):
         antenna: str | None = None,
         timeout_s: float = SILENCE_S,
     ) -> None:
-        self.gate = _ReportingGate(f"the radio {device}", FRAME_LENGTH, silence_s=timeout_s)
+        self.gate = _Gate(f"the radio {device}", timeout_s)
         self.radio = soapy_source(device, sample_rate, frequency_hz, gain_db, antenna or None)
         output = gr.io_signature(1, 1, gr.sizeof_gr_complex)
         super().__init__("radio_source", gr.io_signature(0, 0, 0), output)
@@ -35,6 +40,8 @@ class radio_source(gr.hier_block2):
     def set_frequency_hz(self, frequency_hz: float) -> None:
         _check("frequency", frequency_hz, self.radio.get_frequency_range(0))
         self.radio.set_frequency(0, frequency_hz)
+        if self.gate.is_running:  # gr-soapy tags only the start of a stream, and overflows
+            self.gate.mark_retune(self.radio.nitems_written(0), self.radio.get_frequency(0))
 
     def set_gain_db(self, gain_db: float | None) -> None:
         if gain_db is not None:
@@ -45,10 +52,33 @@ class radio_source(gr.hier_block2):
             self.radio.set_gain(0, gain_db)
 
 
-class _ReportingGate(RadioGate):
+class _Gate(RadioGate):
+    def __init__(self, name: str, timeout_s: float) -> None:
+        super().__init__(name, FRAME_LENGTH, silence_s=timeout_s)
+        self.pacer = Pacer(TUNED_WAIT_S)  # a tuner may follow
+        self.is_running = False
+        self._retunes: deque[gr.tag_t] = deque()
+
     def name(self) -> str:
         return "radio_source"
 
+    def mark_retune(self, item: int, frequency_hz: float) -> None:
+        fields = item, pmt.intern(FREQUENCY), pmt.from_double(frequency_hz), pmt.PMT_F
+        self._retunes.append(gr.tag_utils.python_to_tag(fields))
+
+    def tags(self, count: int, port: int = 0) -> list[Any]:
+        first = self.nitems_read(port)
+        while self._retunes and self._retunes[0].offset < first:
+            self._retunes.popleft()
+        marks = [tag for tag in self._retunes.copy() if tag.offset < first + count]
+        return sorted(super().tags(count, port) + marks, key=lambda tag: tag.offset)
+
+    def start(self) -> bool:
+        self.is_running = True
+        return super().start()
+
     def ended(self) -> None:
+        self.is_running = False
+        self._retunes.clear()
         if self.skipped or self.overflows:
             print(f"amcdef: {self.status()}", file=sys.stderr)
