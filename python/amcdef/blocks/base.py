@@ -17,6 +17,7 @@ from ..errors import AmcdefError
 from .owner import find_owner
 
 DONE, PRODUCED = -1, -2  # what work may return instead of a count
+NO_LIMIT = -1  # on a buffer's size
 # GNU Radio's usual 32 frames a call spend nine tenths of the time in the scheduler.
 BUFFER_SAMPLES = 1 << 19
 
@@ -54,6 +55,7 @@ class Block(gr.basic_block):
         self.error: BaseException | None = None
         self._finishing, self._owner = False, find_owner()
         self._ports = len(inputs), len(outputs)
+        self._most_buffered = dict.fromkeys(range(len(outputs)), NO_LIMIT)
         self.set_tag_propagation_policy(gr.TPP_DONT)
         for port in range(len(outputs) if deep_outputs else 0):
             self.set_min_output_buffer(port, max(BUFFER_SAMPLES // samples_per_item, 1024))
@@ -62,6 +64,9 @@ class Block(gr.basic_block):
     def process(self, inputs: Items, outputs: Items) -> int | None:
         """Fill `outputs` from as many `inputs`. A source returns how many it made, or `DONE`."""
         raise NotImplementedError
+
+    def began(self) -> None:
+        """Called at each `start` and `unlock`: the buffers are empty, and items count from 0."""
 
     def ended(self) -> None:
         """Called once no more items will come."""
@@ -81,7 +86,8 @@ class Block(gr.basic_block):
             # GNU Radio would round up to whole pages itself, but with a warning.
             size = self.out_sig().port_types(port + 1)[port].itemsize
             step = mmap.PAGESIZE // math.gcd(size, mmap.PAGESIZE)
-            self.gateway.set_max_output_buffer(port, math.ceil(items / step) * step)
+            self._most_buffered[port] = math.ceil(items / step) * step
+            self.gateway.set_max_output_buffer(port, self._most_buffered[port])
         self.enlarge_input_buffer(1)
 
     def fail(self, error: BaseException) -> None:
@@ -140,11 +146,22 @@ class Block(gr.basic_block):
     def publish(self, port: str, fields: dict[str, Any]) -> None:
         self.message_port_pub(pmt.intern(port), pmt.to_pmt(fields))
 
+    def leave_to_holder(self) -> None:
+        """For a block that another keeps alive, and that may never be started or stopped."""
+        del _stopped_at[self]
+
     def has_stopped(self) -> bool:
         return _stopped_at.get(self) != math.inf
 
     def start(self) -> bool:
         _stopped_at[self], self._started_at = math.inf, time.monotonic()
+        try:
+            # GNU Radio notes each buffer's size as its limit, and then ignores our minimum.
+            for port, items in self._most_buffered.items():
+                self.gateway.set_max_output_buffer(port, items)
+            self.began()
+        except BaseException as error:
+            self.fail(error)
         return True
 
     def stop(self) -> bool:

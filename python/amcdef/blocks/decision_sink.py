@@ -13,6 +13,7 @@ from ..formats.results.table import Table
 from ..model.model import ModelLike, load_model
 from ..model.scoring import Scorer
 from .fusing import PORT, Fusing, Writer
+from .ports import forward_messages
 from .relay import Relay
 
 _FORMATS = ("table", "json", "none")
@@ -66,8 +67,7 @@ class decision_sink(gr.hier_block2):
         super().__init__("decision_sink", signature, gr.io_signature(0, 0, 0))
         for port in range(signature.max_streams()):
             self.connect((self, port), (self.fusing, port))
-        self.message_port_register_hier_out(PORT)
-        self.msg_connect(self.relay, PORT, self, PORT)
+        forward_messages(self, PORT, self.relay)
         self.decisions, self.scorer = self.fusing.decisions, scorer
 
     def accuracy(self) -> float:

@@ -9,6 +9,7 @@ from ..formats.files import PathLike
 from ..model.model import ModelLike, load_model
 from . import amc_classifier, attack_detector, decision_sink
 from .frame_slicer import frame_slicer
+from .ports import forward_messages
 from .wiring import connect_decision
 
 
@@ -94,9 +95,7 @@ class defended_receiver(gr.hier_block2):
             amc_classifier.PORT: chain.classifier,
         }
         for name, publisher in publishers.items():
-            self.message_port_register_hier_out(name)
-            if publisher is not None:
-                self.msg_connect(publisher, name, self, name)
+            forward_messages(self, name, publisher)
         self.decisions = self.sink.decisions
 
     def set_model(self, model: ModelLike) -> None:

@@ -45,6 +45,12 @@ class frame_slicer(Block):
     def set_squelch_db(self, squelch_db: float | None) -> None:
         self._framer.set_squelch_db(squelch_db)
 
+    def began(self) -> None:
+        self._framer.restart(0)
+        self._clock.rewind()
+        self._waiting.clear()
+        self._expected_start = -1
+
     def move(self, inputs: Items, outputs: Items) -> int:
         first = self.nitems_read(0)
         count = min(*map(len, inputs), min(map(len, outputs)) * self._framer.hop)

@@ -1,4 +1,4 @@
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 
 import numpy as np
 import pmt
@@ -54,13 +54,24 @@ class recording_source(Block):
         first = recording.position
         samples = recording.read(int(min(len(outputs[0]), self._length - self._played)))
         outputs[0][: len(samples)] = samples
+        if self._played and len(samples) and not self.nitems_written(0):
+            self._tag_resumption(first)
         begun = slice(*(bisect_left(self._starts, at) for at in (first, recording.position)))
         for capture in recording.captures[begun]:
             tags = settings_tags(recording.sample_rate, capture.frequency_hz, capture.time_s)
-            if self._played or capture.start:
+            if offset := self.nitems_written(0) + capture.start - first:
                 tags[GAP] = pmt.PMT_T
             for key, value in tags.items():
-                offset = self.nitems_written(0) + capture.start - first
                 self.tag_outputs(offset, pmt.intern(key), value)
         self._played += len(samples)
         return len(samples)
+
+    def _tag_resumption(self, position: int) -> None:
+        """After `unlock` or a new `start`, items count from 0, but the file goes on."""
+        capture = self.recording.captures[bisect_right(self._starts, position) - 1]
+        rate, time_s = self.recording.sample_rate, None
+        if rate and capture.time_s is not None:
+            time_s = capture.time_s + (position - capture.start) / rate
+        tags = settings_tags(rate, capture.frequency_hz, time_s)
+        for key, value in (tags | {GAP: pmt.from_uint64(self._played)}).items():
+            self.tag_outputs(0, pmt.intern(key), value)

@@ -15,6 +15,7 @@ class Relay(Block):
     def __init__(self, port: str) -> None:
         super().__init__([], [])
         self.message_port_register_out(pmt.intern(port))
+        self.leave_to_holder()  # without a subscriber, it is in no flowgraph
 
     def start(self) -> bool:
         # `lock` stops blocks too, and then the order to quit is still waiting here.

@@ -1,6 +1,6 @@
+import queue
 import threading
 import time
-from collections import deque
 from typing import Any
 
 import numpy as np
@@ -65,34 +65,35 @@ class tuner(gr.hier_block2):
 class _Sending(Block):
     def __init__(self) -> None:
         super().__init__([], [np.complex64])
-        self._windows: deque[list[Piece]] = deque()
-        self._changed = threading.Condition()
+        self._windows: queue.Queue[list[Piece]] = queue.Queue(1)
         self._pieces: list[Piece] = []
         self._unsent = np.empty(0, np.complex64)
-        self.is_closed, self.is_deaf = threading.Event(), False
+        self.is_closed, self._has_stopped = threading.Event(), threading.Event()
 
     def name(self) -> str:
         return "tuner"
 
-    def offer(self, pieces: list[Piece]) -> None:
-        """Waits for room, unless stopped. The window is then kept, since `unlock` may follow."""
-        with self._changed:
-            self._changed.wait_for(lambda: self.is_deaf or not self._windows)
-            self._windows.append(pieces)
-            self._changed.notify_all()
+    def offer(self, pieces: list[Piece]) -> bool:
+        """Waits for room. False if nothing listens any more."""
+        while not self._has_stopped.is_set():
+            try:
+                self._windows.put(pieces, timeout=_WAIT_S)
+                return True
+            except queue.Full:
+                pass
+        return False
 
-    def start(self) -> bool:
-        self.is_deaf = False
-        return super().start()
+    def began(self) -> None:
+        self._windows, self._pieces, self._unsent = queue.Queue(1), [], self._unsent[:0]
+        self._has_stopped.clear()
 
     def process(self, inputs: Items, outputs: Items) -> int:
         if not len(self._unsent) and not self._pieces:
             is_closed = self.is_closed.is_set()
-            with self._changed:
-                if not self._changed.wait_for(lambda: self._windows, 0 if is_closed else _WAIT_S):
-                    return DONE if is_closed else 0
-                self._pieces = self._windows.popleft()[::-1]
-                self._changed.notify_all()
+            try:
+                self._pieces = self._windows.get(not is_closed, _WAIT_S)[::-1]
+            except queue.Empty:
+                return DONE if is_closed else 0
         room, made = outputs[0], 0
         while made < len(room) and (len(self._unsent) or self._pieces):
             if not len(self._unsent):
@@ -105,14 +106,8 @@ class _Sending(Block):
         return made
 
     def ended(self) -> None:
-        with self._changed:
-            self.is_deaf = True
-            self._changed.notify_all()
+        self._has_stopped.set()
         self.is_closed.clear()
-
-    def forget(self) -> None:
-        self._windows.clear()
-        self._pieces, self._unsent = [], self._unsent[:0]
 
 
 class _Tuning(Block):
@@ -155,7 +150,6 @@ class _Tuning(Block):
     def began(self) -> None:
         self._tuner = None
         self._clock.rewind()
-        self._sending.forget()
 
     def _end_slow_windows(self, stopped: threading.Event) -> None:
         try:
@@ -168,14 +162,12 @@ class _Tuning(Block):
             self.fail(error)
 
     def process(self, inputs: Items, outputs: Items) -> int | None:
-        if self._sending.is_deaf:
-            return DONE
         with self._lock:
-            self._tune(inputs[0])
+            result = self._tune(inputs[0])
             self._heard_at = time.monotonic()
-        return None
+        return result
 
-    def _tune(self, samples: np.ndarray) -> None:
+    def _tune(self, samples: np.ndarray) -> int | None:
         first = self.nitems_read(0)
         placing, _ = split_tags(self.tags(len(samples)))
         edges = sorted({first, *placing})
@@ -183,8 +175,10 @@ class _Tuning(Block):
             if start in placing and self._clock.observe(start, placing[start]):
                 self._finish_run()
             self._tuner = self._tuner or self._new_run(start)
-            self._send(self._tuner.push(samples[start - first : stop - first]))
+            if not self._send(self._tuner.push(samples[start - first : stop - first])):
+                return DONE
         self.samples_read += len(samples)
+        return None
 
     def ended(self) -> None:
         self._stopped.set()
@@ -210,11 +204,13 @@ class _Tuning(Block):
         if tuner:
             self._send(tuner.flush())
 
-    def _send(self, windows: list[Window]) -> None:
+    def _send(self, windows: list[Window]) -> bool:
         for window in windows:
             end = WINDOW, description(window, self._context), self._filler
-            self._sending.offer([*map(self._piece, window.signals), end])
+            if not self._sending.offer([*map(self._piece, window.signals), end]):
+                return False
             self._window_at = time.monotonic()
+        return True
 
     def _piece(self, signal: Signal) -> Piece:
         if self._folder and len(signal.samples):

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from ..model.model import Model
+from ..model.model import Model, ModelLike
 from .amc_classifier import amc_classifier
 from .attack_detector import attack_detector
 from .base import Block
@@ -16,6 +16,14 @@ class Chain:
     classifier: amc_classifier
     detector: attack_detector | None
     blocks: list[Block]
+
+    def set_model(self, model: ModelLike) -> None:
+        """The detector runs ahead, so the classifier changes at the frame where that one did."""
+        if self.detector is None:
+            self.classifier.set_model(model)
+        else:
+            ready = self.classifier.ready(model)
+            self.detector.set_model(ready.model, lambda at: self.classifier.swap_at(at, ready))
 
 
 def connect_decision(
