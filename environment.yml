@@ -4,6 +4,7 @@ channels: [conda-forge, nodefaults]
 dependencies:
   - python=3.11
   - gnuradio=3.10
+  - qwt=6.3.0=*_0  # later builds are for Qt 6, which aborts every Qt sink of GNU Radio 3.10
   - h5py>=3.7
   - matplotlib-base>=3.7
   - numpy>=2

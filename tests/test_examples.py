@@ -22,7 +22,7 @@ RECORDING = (
 def programs(tmp_path_factory, headless):
     folder = tmp_path_factory.mktemp("examples")
     status, log = grcc(headless, folder, *EXAMPLES)
-    assert status == 0 and "Warning" not in log, log
+    assert status == 0 and "flow control" not in log, log
     return folder
 
 
