@@ -35,7 +35,8 @@ class tuner(gr.hier_block2):
     `center_hz`, `bandwidth_hz` and `symbol_rate_hz` replace its estimates; without a sample rate
     they are shares of it. `sample_rate` stands in for a source that sends no `rx_rate`. With
     `path`, each tuned signal is also written to that folder. With `live`, a window also ends when
-    its source pauses or has taken 5 s to fill it.
+    its source pauses or has taken 5 s to fill it. With `audio`, samples with a Q of 0 are never
+    taken for a modulator's baseband.
     """
 
     def __init__(
@@ -48,6 +49,7 @@ class tuner(gr.hier_block2):
         path: PathLike | None = None,
         *,
         live: bool = False,
+        audio: bool = False,
     ) -> None:
         within("the sample rate in Hz", sample_rate or 0, 0)
         overrides = Overrides(center_hz, bandwidth_hz or None, symbol_rate_hz or None)
@@ -56,7 +58,7 @@ class tuner(gr.hier_block2):
         super().__init__("tuner", stream, stream)
         # Two blocks, since only a sink is told that its stream has ended while it can still act.
         self.sending = _Sending()
-        self.tuning = _Tuning(self.sending, length, sample_rate, overrides, path, live)
+        self.tuning = _Tuning(self.sending, length, sample_rate, overrides, path, live, audio)
         self.blocks = [self.tuning, self.sending]
         self.connect(self, self.tuning.queue, self.tuning)
         self.connect(self.sending, self)
@@ -119,6 +121,7 @@ class _Tuning(Block):
         overrides: Overrides,
         path: PathLike | None,
         live: bool,
+        audio: bool,
     ) -> None:
         self._folder = ExportFolder(path) if path else None
         super().__init__([np.complex64], [])
@@ -129,7 +132,7 @@ class _Tuning(Block):
         self._filler = np.ones(length, np.complex64)  # a squelch would drop zeros
         self._tuner: Tuner | None = None
         self._context: dict[str, float] = {}
-        self._live, self._lock = live, threading.Lock()
+        self._live, self._audio, self._lock = live, audio, threading.Lock()
         self._stopped = threading.Event()
         self._heard_at = self._window_at = 0.0
         self.samples_read = 0
@@ -184,7 +187,7 @@ class _Tuning(Block):
         self._stopped.set()
         try:
             with self._lock:
-                if not self.error:
+                if not self.error and self.samples_read >= len(self._filler):  # else not a frame
                     self._finish_run()
         finally:
             self._sending.is_closed.set()
@@ -197,7 +200,7 @@ class _Tuning(Block):
         if (stamp := clock.tags_at(item).get(TIME)) is not None:
             self._context |= {"time_s": sum(pmt.to_python(stamp)), "time_sample": sample}
         shares = self._overrides.as_shares(clock.sample_rate, clock.frequency_hz)
-        return Tuner(clock.sample_rate, shares, sample)
+        return Tuner(clock.sample_rate, shares, sample, self._audio)
 
     def _finish_run(self) -> None:
         tuner, self._tuner = self._tuner, None
