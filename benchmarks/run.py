@@ -7,7 +7,17 @@ Needs `scripts/setup peers`. Run it on an idle machine.
 import argparse
 import importlib
 
-PARTS = ("receiver", "latency", "engines", "channel", "attacks", "shapley", "amsa", "commands")
+PARTS = (
+    "receiver",
+    "tuner",
+    "latency",
+    "engines",
+    "channel",
+    "attacks",
+    "shapley",
+    "amsa",
+    "commands",
+)
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

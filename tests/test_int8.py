@@ -17,7 +17,7 @@ from gnuradio.amcdef.training.provenance import simulated_profile
 
 SHAPES = [
     ("compact", 1, 16, {"width": 1, "blocks": 0}),
-    ("compact", 5, 101, {"width": 37, "blocks": 2}),
+    ("compact", 5, 101, {"width": 37, "blocks": 2, "oriented": True}),
     ("compact", 300, 128, {"width": 96}),
     ("compact", 3, 1024, {"width": 48, "blocks": 1}),
     ("shap-aft", 11, 16, {}),

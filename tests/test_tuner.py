@@ -186,7 +186,8 @@ def test_the_command_exports_what_the_model_saw(cli):
     out, _ = cli("run", "in.cf32", *options, "--export", "tuned")
     assert [json.loads(row)["label"] for row in out.splitlines()] == ["noise", "QPSK", "noise"]
     (path,) = Path("tuned").iterdir()
-    row = json.loads(cli("run", path, "--model", "rml", "--json")[0])
+    rows = map(json.loads, cli("run", path, "--model", "rml", "--json")[0].splitlines())
+    row = max(rows, key=lambda row: row["frames"])
     assert (row["label"], row["frequency_hz"]) == ("QPSK", 433.2e6)
     assert "not empty" in cli("run", "in.cf32", "--export", "tuned", status=1)[1]
 

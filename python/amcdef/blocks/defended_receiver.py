@@ -74,7 +74,7 @@ class defended_receiver(gr.hier_block2):
         if tuned:
             from .tuner import tuner as tuner_block
 
-            self.tuner = tuner_block(loaded, sample_rate)
+            self.tuner = tuner_block(loaded, sample_rate, live=bool(report_interval_s))
             self.connect(self, self.tuner, self.slicer)
         for port in range(0 if tuned else len(inputs)):
             self.connect((self, port), (self.slicer, port))

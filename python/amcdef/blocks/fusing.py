@@ -52,6 +52,9 @@ class Fusing(Block):
         self._lock = threading.Lock()
         self.decisions: deque[Decision] = deque(maxlen=_KEPT_DECISIONS)
 
+    def name(self) -> str:
+        return "decision_sink"
+
     def start(self) -> bool:
         if self._interval_s:
             self._stopped = threading.Event()

@@ -8,7 +8,7 @@ from gnuradio import gr
 from ..constants import FRAME_LENGTH
 from .pacing import TUNED_WAIT_S, Pacer
 from .radio_gate import SILENCE_S, RadioGate
-from .soapy_source import _check, soapy_source
+from .soapy_source import check_range, soapy_source
 from .tags import FREQUENCY
 
 
@@ -38,14 +38,14 @@ class radio_source(gr.hier_block2):
         self.connect(self.radio, self.gate, self)
 
     def set_frequency_hz(self, frequency_hz: float) -> None:
-        _check("frequency", frequency_hz, self.radio.get_frequency_range(0))
+        check_range("frequency", frequency_hz, self.radio.get_frequency_range(0))
         self.radio.set_frequency(0, frequency_hz)
         if self.gate.is_running:  # gr-soapy tags only the start of a stream, and overflows
             self.gate.mark_retune(self.radio.nitems_written(0), self.radio.get_frequency(0))
 
     def set_gain_db(self, gain_db: float | None) -> None:
         if gain_db is not None:
-            _check("gain", gain_db, [self.radio.get_gain_range(0)])
+            check_range("gain", gain_db, [self.radio.get_gain_range(0)])
         if self.radio.has_gain_mode(0):
             self.radio.set_gain_mode(0, gain_db is None)
         if gain_db is not None:

@@ -27,10 +27,10 @@ def soapy_source(
         ) from error
     try:
         if sample_rate is not None:
-            _check("sample rate", sample_rate, source.get_sample_rate_range(0))
+            check_range("sample rate", sample_rate, source.get_sample_rate_range(0))
             source.set_sample_rate(0, sample_rate)
         if frequency_hz is not None:
-            _check("frequency", frequency_hz, source.get_frequency_range(0))
+            check_range("frequency", frequency_hz, source.get_frequency_range(0))
             source.set_frequency(0, frequency_hz)
         if antenna is not None:
             if antenna not in (antennas := source.list_antennas(0)):
@@ -39,7 +39,7 @@ def soapy_source(
         if source.has_gain_mode(0):
             source.set_gain_mode(0, gain_db is None)
         if gain_db is not None:
-            _check("gain", gain_db, [source.get_gain_range(0)])
+            check_range("gain", gain_db, [source.get_gain_range(0)])
             source.set_gain(0, gain_db)
     except ArgumentError:
         raise
@@ -48,7 +48,7 @@ def soapy_source(
     return source
 
 
-def _check(what: str, value: float, ranges: Sequence[Any]) -> None:
+def check_range(what: str, value: float, ranges: Sequence[Any]) -> None:
     """gr-soapy would only warn, or leave it to the driver, and receive something else."""
     spans = [(span.minimum(), span.maximum()) for span in ranges]
     if spans and not any(low <= value <= high for low, high in spans):

@@ -68,6 +68,12 @@ class Recording:
             raise FileError(f"{self.name}: {error}") from error
         self.rewind()
 
+    @property
+    def is_real(self) -> bool:
+        """Whether the file itself says that it holds no Q."""
+        stated = (self.layout.metadata or {}).get("global", {}).get("core:datatype")
+        return (self.layout.datatype or stated or "").startswith("r")
+
     def rewind(self) -> None:
         self._chunks, self._waiting = self.layout.chunks(), np.empty(0, np.complex64)
         self.position, self.ended = 0, False

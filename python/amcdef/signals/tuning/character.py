@@ -55,11 +55,11 @@ def _around_a_carrier(near: np.ndarray, lobe: float, share: float) -> Character:
     locked = near * np.exp(-1j * np.angle(carrier))
     sides = locked - np.abs(carrier)
     # A modulated carrier swings along one line, and noise beside a tone in every direction.
-    if (
-        share > 0.7
-        and abs(np.mean(sides**2)) < (0.12 + 5 / np.sqrt(len(near))) * power_of(sides).mean()
-    ):
-        return Character(Kind.TONE)
+    if abs(np.mean(sides**2)) < (0.08 + 4 / np.sqrt(len(near))) * power_of(sides).mean():
+        if share > 0.7:
+            return Character(Kind.TONE)
+        if _kurtosis(sides) > 1.85:
+            return Character(Kind.OTHER)
     if share > 0.85:
         return Character(Kind.CARRIER)
     # Unscrambled BPSK can favour one symbol so much that it has a carrier, but it still inverts.

@@ -5,6 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from scipy.ndimage import median_filter
 
 from .series import Span, chance_level, containing, lowest, runs, smoothed
 
@@ -32,6 +33,10 @@ def noise_floor(spectrum: np.ndarray) -> np.ndarray:
         coarse = extreme(sliding_window_view(np.pad(coarse, half, "edge"), 2 * half + 1), axis=1)
     shape = np.interp(np.arange(len(level)), (np.arange(len(coarse)) + 0.5) * step, coarse)
     return np.minimum(shape, 4 * lowest(level, 0.1))
+
+
+def without_lines(spectrum: np.ndarray) -> np.ndarray:
+    return median_filter(spectrum, 2 * min(max(LINE_COLUMNS, len(spectrum) // 12), 30) + 1)
 
 
 def level_beside(spectrum: np.ndarray, core: Span) -> float:
@@ -84,7 +89,8 @@ def hump_over(spectrum: np.ndarray, floor: np.ndarray, extent: Span) -> Hump:
     first, columns = extent[0], slice(*extent)
     excess = np.maximum(spectrum[columns] - floor[columns], 1e-30)
     low, high = containing(excess, 0.98)
-    core = first + int(low), first + int(np.ceil(high))
+    low = min(int(low), len(excess) - 1)
+    core = first + low, first + max(int(np.ceil(high)), low + 1)
     low, high = containing(excess, 0.7)
     return Hump(extent, core, max(high - low, 1), float(excess.sum()), first + int(excess.argmax()))
 

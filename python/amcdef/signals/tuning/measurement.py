@@ -103,9 +103,10 @@ def _examined(band: _Baseband, noise: float, given: Overrides) -> tuple[Shape, C
         return shape, Character(Kind.NOISE) if is_faint else character
 
     shape, character = judged(spectrum.shape())
-    if character.kind is Kind.CARRIER and shape.carrier_share < 0.6:  # or a favoured tone of FSK
+    if 0 < shape.carrier_share < 0.7:  # a favoured tone of FSK, or a spur on something else
         other = judged(spectrum.plain_shape())
-        shape, character = other if other[1].kind is Kind.KEYED_FREQUENCY else (shape, character)
+        if other[1].kind is Kind.KEYED_FREQUENCY or character.kind is Kind.OTHER:
+            shape, character = other
     if (rate := character.symbol_rate) is None:
         return shape, character
     if character.kind is Kind.KEYED_FREQUENCY:

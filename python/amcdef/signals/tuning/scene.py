@@ -13,6 +13,7 @@ from .humps import (
     level_beside,
     noise_floor,
     with_pedestals,
+    without_lines,
 )
 from .kinship import move_together, sidebands
 from .series import Span, chance_level, lowest, overlap, pooled, runs, smoothed
@@ -20,6 +21,7 @@ from .spectrogram import Spectrogram
 
 MAX_BOXES = 400  # in one window
 _ROUNDS = 5
+_PASSBAND = 100  # the least by which a receiver's passband stands above its stop band
 _MOST_RELATIVES = 8
 _PAUSE = 90  # a gap shorter than this over the bandwidth lies inside a burst
 _BURST_SCALES = ((1, 1), (4, 1), (16, 1), (1, 8), (8, 8))  # in rows and columns of pooled cells
@@ -39,11 +41,8 @@ class Scene:
     """Iterating gives boxes. Answer each with `take`, or with `dismiss` if it was only noise."""
 
     def __init__(self, spectrogram: Spectrogram) -> None:
-        self._spectrogram, self._power, self._live = (
-            spectrogram,
-            spectrogram.power,
-            spectrogram.live,
-        )
+        self._spectrogram = spectrogram
+        self._power, self._live = spectrogram.power, spectrogram.live
         self._all = 0, len(self._power)
         self._taken: list[Box] = []
         # What is nearly always there: noise, spurs and continuous signals.
@@ -82,6 +81,7 @@ class Scene:
         (low, high), spectrum = box.hump.core, box.spectrum
         level, columns = spectrum[low:high].mean(), np.arange(len(spectrum))
         wiped = (columns >= box.hump.extent[0] - 1) & (columns <= box.hump.extent[1])
+        self._find_passband(box)
         # Side lobes come in pairs.
         blurred = smoothed(spectrum, 5)
         wiped |= (
@@ -105,11 +105,19 @@ class Scene:
         if level.sum() > 2 * background.sum():
             self.take(replace(box, is_steady=False))
             return
-        half = max(LINE_COLUMNS, len(level) // 12)
-        windows = np.lib.stride_tricks.sliding_window_view(
-            np.pad(level, half, "edge"), 2 * half + 1
-        )
-        self._floor[columns] = np.maximum(self._floor[columns], np.median(windows, axis=1))
+        self._floor[columns] = np.maximum(self._floor[columns], without_lines(level))
+
+    def _find_passband(self, box: Box) -> None:
+        """Whatever a signal stands on is noise, however far that lies above the floor."""
+        beside = level_beside(self._background, box.hump.core) if self._spectrogram.is_real else 0
+        noise = max(box.noise, min(beside, box.spectrum[slice(*box.hump.core)].mean() / 4))
+        if noise > _PASSBAND * self._floor[box.hump.peak]:
+            for span in runs(self._background > self._floor, bridged=LINE_COLUMNS):
+                if overlap(span, box.hump.core) > 0:
+                    level = np.minimum(
+                        1.3 * without_lines(self._background[slice(*span)]), 3 * noise
+                    )
+                    self._floor[slice(*span)] = np.maximum(self._floor[slice(*span)], level)
 
     def _spectrum(self, rows: Span) -> np.ndarray:
         return self._power[slice(*rows)].sum(axis=0) / max(1, self._live[slice(*rows)].sum())

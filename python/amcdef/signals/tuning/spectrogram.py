@@ -4,7 +4,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
 
-from .series import Span, power_of
+from .series import Span, containing, power_of
 
 _DYNAMIC_RANGE = 1e7
 _ROWS_IN_CACHE = 1 << 15  # cells
@@ -15,6 +15,14 @@ def skirt(distance: np.ndarray, width: float) -> np.ndarray:
     return np.cos(np.pi / 2 * np.clip(distance / width, 0, 1), dtype=np.float32) ** 2
 
 
+def _is_baseband(real: np.ndarray) -> bool:
+    """A modulator's BPSK or AM also has a Q of 0, but unlike audio it reaches down to 0 Hz."""
+    spectrum = power_of(fft.rfft(real[: 1 << 16] - real.mean()))
+    reach = int(containing(spectrum + 1e-30, 0.8)[1]) + 1
+    is_carrier = real.mean() ** 2 > real.var()
+    return bool(is_carrier or spectrum[: reach // 24 + 2].mean() > spectrum[:reach].mean() / 3)
+
+
 class Spectrogram:
     """Row `t` is centred on sample `t * hop`, and column `zero` is 0 Hz.
 
@@ -22,8 +30,9 @@ class Spectrogram:
     frequencies.
     """
 
-    def __init__(self, samples: np.ndarray) -> None:
-        self.count, self.is_real = len(samples), not samples[::61].imag.any()
+    def __init__(self, samples: np.ndarray, is_audio: bool = False) -> None:
+        self.count = len(samples)
+        self.is_real = not samples[::61].imag.any() and (is_audio or not _is_baseband(samples.real))
         self.size = size = int(np.clip(2 ** round(np.log2(2 * len(samples)) / 2), 32, 2048))
         self.hop = hop = size // 2
         rows = -(-len(samples) // hop) + 1

@@ -22,9 +22,14 @@ class Tuner:
     """
 
     def __init__(
-        self, sample_rate: float | None, overrides: Overrides, first_sample: int = 0
+        self,
+        sample_rate: float | None,
+        overrides: Overrides,
+        first_sample: int = 0,
+        is_audio: bool = False,
     ) -> None:
-        """`overrides` are shares of the sample rate."""
+        """`overrides` are shares of the sample rate. `is_audio` if the source is real."""
+        self._is_audio = is_audio
         within("the sample rate in Hz", sample_rate or 0, 0)
         exponent = np.ceil(np.log2(sample_rate * _WINDOW_S)) if sample_rate else _WITHOUT_A_RATE
         self._step = 1 << int(np.clip(exponent, _SHORTEST, _LONGEST))
@@ -52,7 +57,7 @@ class Tuner:
         return [self._advance(self._held)] if self._held else []
 
     def _advance(self, count: int) -> Window:
-        found = signals_in(self._buffer[: self._held], self._overrides)
+        found = signals_in(self._buffer[: self._held], self._overrides, self._is_audio)
         found = [replace(s, sample_start=self._start + s.sample_start) for s in found]
         found = [signal for signal in found if signal.sample_start < self._start + count]
         new = sorted(filter(None, map(self._unreported, found)), key=lambda s: (s.span, s.center))
@@ -86,7 +91,7 @@ def windows_of(
     samples = np.asarray(samples)
     if samples.ndim != 1 or samples.dtype.kind not in "cfi":
         raise ArgumentError(f"give one row of samples, not {samples.dtype} {samples.shape}")
-    tuner = Tuner(sample_rate, overrides.as_shares(sample_rate))
+    tuner = Tuner(sample_rate, overrides.as_shares(sample_rate), is_audio=samples.dtype.kind != "c")
     for first in range(0, len(samples), 1 << _SHORTEST):
         yield from tuner.push(samples[first : first + (1 << _SHORTEST)])
     yield from tuner.flush()

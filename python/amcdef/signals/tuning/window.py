@@ -46,7 +46,7 @@ def _is_artefact(signal: Signal, others: list[Signal], resolution: float) -> boo
     return False
 
 
-def signals_in(samples: np.ndarray, overrides: Overrides) -> list[Signal]:
+def signals_in(samples: np.ndarray, overrides: Overrides, is_audio: bool = False) -> list[Signal]:
     """Offsets count from the first of the `samples`, which may be at any gain."""
     peak = float(np.abs(samples.view(np.float32)).max(initial=0))
     if not np.isfinite(peak):
@@ -55,7 +55,7 @@ def signals_in(samples: np.ndarray, overrides: Overrides) -> list[Signal]:
     if len(samples) < LEAST_SAMPLES or peak < np.finfo(np.float32).tiny:
         return []
     gain = 1.0 if 1e-2 < peak < 1e2 else peak  # keeps eighth powers within float32
-    spectrogram = Spectrogram(samples if gain == 1 else samples / np.float32(gain))
+    spectrogram = Spectrogram(samples if gain == 1 else samples / np.float32(gain), is_audio)
     if not spectrogram.whole.any():
         return []
     remove_dc_spike(spectrogram)
