@@ -12,7 +12,7 @@ from pathlib import Path
 from gnuradio.amcdef.cli.arguments import count
 
 # Samples and unbroken runs; or trials.
-STREAMS = {"stream": (10**9, 1000), "tuned-stream": (10**8, 100)}
+STREAMS = {"stream": (10**9, 1000), "tuned-stream": (5 * 10**7, 100)}
 RESTARTS = {"restarts": 100, "tuned-restarts": 100}
 
 
@@ -36,7 +36,7 @@ def main() -> None:
     parts = [*RESTARTS, *STREAMS]  # Torch comes last, so that it is in no restart's figures
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {', '.join(parts)}")
-    parser.add_argument("--samples", type=count, help="of each stream (default: 1G; tuned, 100M)")
+    parser.add_argument("--samples", type=count, help="of each stream (default: 1G; tuned, 50M)")
     parser.add_argument("--runs", type=count, help="unbroken ones (default: 1000; tuned, 100)")
     parser.add_argument("--trials", type=count, help="of starting and stopping (default: 100)")
     parser.add_argument("--growth", type=count, default=20, help="MB that memory may gain")

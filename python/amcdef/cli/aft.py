@@ -26,26 +26,55 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         dest="min_snr_db",
         type=number,
         default=8.0,
-        help="attack only frames this good",
+        metavar="DB",
+        help="attack only frames of at least this SNR",
     )
     arguments.add_device(parser)
     arguments.add_seed(parser)
 
     add = parser.add_argument_group("detector").add_argument
-    add("--false-alarm-rate", type=number, default=0.03, help="in the worst band of SNR")
-    add("--detector-frames", type=count, default=35_200, help="half of them attacked")
+    add(
+        "--false-alarm-rate",
+        type=number,
+        default=0.03,
+        help="share of clean frames flagged, in the worst band of SNR",
+    )
+    add(
+        "--detector-frames",
+        type=count,
+        default=35_200,
+        help="frames to train on, half of them attacked",
+    )
     add("--detector-epochs", type=count, default=8, help="passes over those frames")
     add("--adaptive-rounds", type=int, default=0, help="times to retrain on attacks that evade it")
 
     add = parser.add_argument_group("mask and fine-tuning").add_argument
-    add("--attack", dest="attacks", type=arguments.names, default="pgd", help="of fgsm,bim,pgd,cw")
-    add("--psr", dest="psrs_db", type=arguments.levels, default="-15,-10", help="their dB")
+    add(
+        "--attack",
+        dest="attacks",
+        type=arguments.names,
+        default="pgd",
+        help="attacks to learn: any of fgsm,bim,pgd,cw",
+    )
+    add(
+        "--psr",
+        dest="psrs_db",
+        type=arguments.levels,
+        default="-15,-10",
+        help="their strengths in dB",
+    )
     add("--preset", help="shap-aft: also learn the paper's attacks on amplitude and phase")
-    add("--mask-sizes", type=_sizes, default="0,5,10,15,20", help="the values of m to try")
+    add(
+        "--mask-sizes",
+        type=_sizes,
+        default="0,5,10,15,20",
+        help="numbers of positions to try deleting",
+    )
     add(
         "--choose-by",
         default="static",
-        help="the threat under which validation picks m; adaptive may pick no tuned classifier",
+        help="the threat that picks the size: static, or adaptive, which may pick no tuned "
+        "classifier",
     )
     add(
         "--labelled-frames", type=count, default=330, help="attacked frames that rank the positions"

@@ -10,6 +10,12 @@ _MAX_LEVELS = 1000
 
 
 class _Help(argparse.RawDescriptionHelpFormatter):
+    def _get_default_metavar_for_optional(self, action: argparse.Action) -> str:
+        """Counts are N, and nothing is named after its place in the code."""
+        if action.type in (count, int):
+            return "N"
+        return action.option_strings[0].lstrip("-").replace("-", "_").upper()
+
     def _get_help_string(self, action: argparse.Action) -> str | None:
         default = action.default
         if default is None or default is False or default == argparse.SUPPRESS:
@@ -66,11 +72,15 @@ def shares(text: str) -> tuple[float, ...]:
     return tuple(part / sum(parts) for part in parts)
 
 
-def add_profile(parser: argparse._ActionsContainer, default: str | None = "rml") -> None:
+def add_profile(
+    parser: argparse._ActionsContainer, default: str | None = "rml", usual: str = "rml"
+) -> None:
+    """With no `default`, the command can tell that it was not given, and uses the `usual` one."""
     parser.add_argument(
         "--profile",
         default=default,
-        help="what to simulate: rml, rml-text, rml2016 (with its errata) or air (real radios)",
+        help="what to simulate: rml, rml-text, rml2016 (with its errata) or air (real radios)"
+        + ("" if default else f" (default: {usual})"),
     )
 
 
@@ -87,4 +97,4 @@ def add_attack_options(parser: argparse._ActionsContainer) -> None:
     add("--target", metavar="CLASS", help="make the model say this, not just anything wrong")
     add("--surrogate", metavar="MODEL", help="the model that a transfer attacker has")
     add("--norm", help="linf or l2 (default: the attack's own)")
-    add("--in-band", action="store_true", default=None, help="keep to the signal's band")
+    add("--in-band", action="store_true", default=None, help="perturb only the signal's band")

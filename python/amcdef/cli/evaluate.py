@@ -29,19 +29,24 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--attack",
         type=arguments.names,
-        help="of fgsm,bim,pgd,cw,universal,noise,square (default: fgsm,pgd,cw,noise)",
+        help="any of fgsm,bim,pgd,cw,universal,noise,square (default: fgsm,pgd,cw,noise)",
     )
     add(
         "--threat",
         type=arguments.names,
         default="adaptive",
-        help="of adaptive,static,transfer,over-the-air; adaptive is always added",
+        help="any of adaptive,static,transfer,over-the-air; adaptive is always added",
     )
-    add("--psr", type=arguments.levels, default="-25:-10:5", help="dB: a list or FIRST:LAST:STEP")
-    add("--steps", type=arguments.count, help="of BIM and PGD (default: 10 and 20)")
-    add("--cw-steps", type=arguments.count, help="in each of C&W's 5 searches (default: 20)")
-    add("--restarts", type=arguments.count, default=1, help="of PGD")
-    add("--queries", type=arguments.count, help="of the gradient-free attack (default: 1000)")
+    add(
+        "--psr",
+        type=arguments.levels,
+        default="-25:-10:5",
+        help="strengths in dB: a list or FIRST:LAST:STEP",
+    )
+    add("--steps", type=arguments.count, help="steps of BIM and PGD (default: 10 and 20)")
+    add("--cw-steps", type=arguments.count, help="steps in each of C&W's 5 searches (default: 20)")
+    add("--restarts", type=arguments.count, default=1, help="random starts of PGD")
+    add("--queries", type=arguments.count, help="budget of square (default: 1000)")
     arguments.add_attack_options(group)
 
 

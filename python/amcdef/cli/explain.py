@@ -16,13 +16,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("model", help="a shipped model's name, or a model file")
     add("--output", default="explanation", metavar="FOLDER", help="where the pictures go")
-    add("--format", default="png", choices=("png", "pdf", "svg"), help="of the pictures")
+    add("--format", default="png", choices=("png", "pdf", "svg"), help="the pictures' file type")
     add("--attack", default="pgd", help="a static attack: fgsm, bim, pgd, cw, universal or noise")
     add(
-        "--psr", type=arguments.levels, default="-25,-15", help="dB; the last is used for all three"
+        "--psr",
+        type=arguments.levels,
+        default="-25,-15",
+        help="strengths in dB; the heat map and the frame use the last",
     )
     add("--samples", type=arguments.count, default=50, help="gradients for each frame and class")
-    add("--backend", default="amcdef", help="amcdef or shap")
+    add("--backend", default="amcdef", help="what computes the values: amcdef or shap")
     arguments.add_device(parser, "cpu")
     arguments.add_seed(parser)
     frames.add_arguments(parser, "10,18", 5)

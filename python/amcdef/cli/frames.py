@@ -21,8 +21,8 @@ def add_arguments(parser: argparse.ArgumentParser, snrs: str, frames: int) -> No
     group = parser.add_argument_group("frames")
     add = group.add_argument
     add("--data", help="a data set; a model's own training file gives only its test part")
-    arguments.add_profile(group, None)
-    add("--classes", type=arguments.names, help="comma-separated (default: all)")
+    arguments.add_profile(group, None, "the first model's")
+    add("--classes", type=arguments.names, help="names, comma-separated (default: all)")
     add(
         "--snr",
         type=arguments.levels,

@@ -53,7 +53,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--profile", help="the simulation for evaluate, explain and aft (default: rml)")
 
     add = parser.add_argument_group("the input that it was trained on").add_argument
-    add("--frame-length", type=arguments.count, help="(default: an ONNX file's own, or 128)")
+    add(
+        "--frame-length",
+        type=arguments.count,
+        help="samples in a frame (default: an ONNX file's own, or 128)",
+    )
     add("--layout", help="a frame's axes, such as 2xL, Lx2 or 1x2xL (default: ONNX's own, or 2xL)")
     add(
         "--normalise",

@@ -32,7 +32,7 @@ _AMSA_PARTS = (
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add, count = parser.add_argument, arguments.count
-    add("paper", choices=("shap-aft", "amsa"))
+    add("paper", choices=("shap-aft", "amsa"), help="the paper to repeat")
     add("--data", help="RML2016.10a; if not given, its simulated stand-in")
     add(
         "--output", metavar="FOLDER", help="for the report and progress (default: the paper's name)"

@@ -37,13 +37,19 @@ _ATTACK_ONLY = (
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add, number, count = parser.add_argument, arguments.number, arguments.count
     add(
-        "--model", help=f"a shipped name or a file (default: {AIR_MODEL}; {DEFAULT_MODEL} for sim:)"
+        "--model",
+        help=f"a shipped name or a file (default: {AIR_MODEL}; {DEFAULT_MODEL} for sim:, "
+        "unless its profile is air)",
     )
     add("--hop", type=count, help="samples from one frame to the next (default: the frame length)")
     add(
         "--squelch", type=number, metavar="DB", help="drop frames below this power; 0 is full scale"
     )
-    add("--engine", default="auto", help="int8, onnx or torch; auto is the fastest that fits")
+    add(
+        "--engine",
+        default="auto",
+        help="int8, onnx or torch; auto or fast picks the fastest that fits",
+    )
     arguments.add_device(parser, "cpu")
     arguments.add_seed(parser)
     run_sources.add_arguments(parser)

@@ -45,8 +45,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("recordings and radios")
     add = group.add_argument
     add("--format", help="cf32, ci16, ci8, cu8, wav or npy; if not given, by the name; cf32 for -")
-    add("--channel", type=int, metavar="N", help="of a recording with several, from 0")
-    add("--sample-rate", type=number, metavar="HZ", help="sets a radio's, overrides a file's")
+    add("--channel", type=int, metavar="N", help="which of a recording's channels, from 0")
+    add("--sample-rate", type=number, metavar="HZ", help="sets a radio's rate, overrides a file's")
     add("--frequency", type=number, metavar="HZ", help="tunes a radio, overrides a file's centre")
     add("--gain", type=number, metavar="DB", help="a radio's gain (default: automatic)")
     add("--antenna", help="a radio's antenna port")
@@ -54,7 +54,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--timeout", type=number, metavar="S", help="fail if a radio is silent so long (default: 5)"
     )
     add = group.add_mutually_exclusive_group().add_argument
-    add("--samples", type=count, help="stop after so many (default for sim: one turn of each)")
+    add("--samples", type=count, help="stop after so many (default for sim: one dwell of each)")
     add("--duration", type=number, metavar="S", help="stop after so many seconds of signal")
 
     group = parser.add_argument_group("simulation")

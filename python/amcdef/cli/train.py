@@ -40,7 +40,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--oriented", action="store_true", help="compact: also see the carrier phase, for hardening"
     )
     parser.add_argument(
-        "--frame-length", type=count, help=f"of simulation or recordings (default: {FRAME_LENGTH})"
+        "--frame-length",
+        type=count,
+        help=f"samples in a frame of simulation or recordings (default: {FRAME_LENGTH})",
     )
     parser.add_argument(
         "--classes",
@@ -57,7 +59,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("stored data").add_argument
     add("--data", help="from `amcdef generate`, a RadioML file, or a folder of labelled recordings")
     add("--scenario", help="I, II or III: the AMSA paper's splits of --data, or of a stand-in")
-    add("--min-snr", type=arguments.number, help="leave out frames below this SNR label")
+    add(
+        "--min-snr",
+        type=arguments.number,
+        metavar="DB",
+        help="leave out frames below this SNR label",
+    )
     add("--split", type=arguments.shares, help="training:validation:test (default: 6:2:2)")
 
     group = parser.add_argument_group("training")
@@ -77,18 +84,32 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--augment", default="none", help="amsa, adversarial, mixing, rotation, flip, noise or none"
     )
     add("--psr", dest="psr_db", type=number, help="dB of the attack or the noise (default: -15)")
-    add("--augment-from", dest="augment_from_db", type=number, metavar="DB", help="lowest SNR")
+    add(
+        "--augment-from",
+        dest="augment_from_db",
+        type=number,
+        metavar="DB",
+        help="augment only frames of at least this SNR",
+    )
     add("--steps", type=count, help="PGD steps (default: 3)")
     add(
         "--adversarial-share",
         type=arguments.span,
-        help="of each batch: one value, or LOW:HIGH (default: 0.5; amsa, 0.5:0.75)",
+        help="share of each batch: one value, or LOW:HIGH (default: 0.5; amsa, 0.5:0.75)",
     )
     add("--class-share", type=_by_class, help="adversarial: other shares, as QPSK=0.9,QAM64=0")
-    add("--predicted-weight", type=number, help="amsa: weight in mixed labels (default: 0.1)")
-    add("--interpolations", type=int, help="amsa: for each adversarial example (default: 2)")
+    add(
+        "--predicted-weight",
+        type=number,
+        help="amsa: the prediction's weight in mixed labels (default: 0.1)",
+    )
+    add(
+        "--interpolations",
+        type=int,
+        help="amsa: frames made from each adversarial one (default: 2)",
+    )
     add("--mixes", type=int, help="amsa: same-class mixes for each frame (default: 1)")
-    add("--alpha", type=number, help="amsa: of the Beta distribution of weights (default: 1)")
+    add("--alpha", type=number, help="amsa: shape of the Beta distribution of weights (default: 1)")
 
 
 def _data(options: argparse.Namespace) -> "TrainingData":
