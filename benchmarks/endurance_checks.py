@@ -1,6 +1,7 @@
 """What a long run must get right. Each check raises `Broken` at the first fault."""
 
 import os
+import threading
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -14,6 +15,7 @@ from gnuradio.amcdef.blocks.base import Block, Items
 from gnuradio.amcdef.blocks.tags import WINDOW, key_of
 from gnuradio.amcdef.constants import FRAME_LENGTH, UNKNOWN
 from gnuradio.amcdef.formats.records import Decision
+from gnuradio.amcdef.model.engines import MAX_THREADS
 from gnuradio.amcdef.model.model import Model
 
 SHORTEST_NOISE = 1024  # behind the tuner, a shorter pause between two signals gets no row
@@ -32,14 +34,16 @@ def require(holds: object, fault: str) -> None:
 
 class Usage(NamedTuple):
     megabytes: float  # resident
-    threads: int
+    threads: int  # apart from the engines' pool, which grows on demand up to its limit
     descriptors: int
 
 
 def usage() -> Usage:
     pages = int(Path("/proc/self/statm").read_text().split()[1])
-    counts = (len(os.listdir(f"/proc/self/{name}")) for name in ("task", "fd"))
-    return Usage(pages * os.sysconf("SC_PAGE_SIZE") / 1e6, *counts)
+    threads, descriptors = (len(os.listdir(f"/proc/self/{name}")) for name in ("task", "fd"))
+    pooled = sum(thread.name.startswith("amcdef-engine") for thread in threading.enumerate())
+    require(pooled <= MAX_THREADS, f"the engines' one pool has {pooled} threads")
+    return Usage(pages * os.sysconf("SC_PAGE_SIZE") / 1e6, threads - pooled, descriptors)
 
 
 def flat_memory(history: Sequence[Usage], growth_mb: float) -> list[int]:
