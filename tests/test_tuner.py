@@ -68,12 +68,19 @@ def test_six_signals_at_once_are_told_apart():
         lambda x: np.pad(x, (50_000, 70_000)),
         lambda x: x.real,
         lambda x: x / np.sqrt(np.convolve(np.abs(x) ** 2, np.ones(999) / 999, "same")),
-        lambda x: np.where(np.arange(len(x)) // 500 == 3, np.nan, x),
     ],
-    ids=["DC", "faint", "loud", "zeros", "real", "AGC", "NaN"],
+    ids=["DC", "faint", "loud", "zeros", "real", "AGC"],
 )
 def test_a_receivers_faults_change_nothing(spoil):
     assert labels(spoil(burst()[0])) == ["QPSK"]
+
+
+def test_a_stretch_of_nan_is_unknown():
+    samples = burst()[0]
+    samples[1500:2000] = np.nan
+    broken, signal = (d for d in amcdef.identify(samples) if d.label != "noise")
+    assert broken[:4] == (1500, 500, "unknown", 0) and broken.snr_db is None
+    assert signal.label == "QPSK"
 
 
 @pytest.mark.parametrize("count", [100, 5000, 900_000])

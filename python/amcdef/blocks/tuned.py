@@ -41,8 +41,9 @@ class TunedFusion:
         if self._current:
             columns = zip(self._no_frames, *self._frames or [], strict=True)
             probabilities, scores = (np.concatenate(column) for column in columns)
-            results = probabilities, scores if self._has_scores else None
-            self._fuser.add(self._current[0], *results, *self._framing, **self._current[1])
+            (signal, context), (length, hop) = self._current, self._framing
+            judged = scores if self._has_scores else None
+            self._fuser.add(signal, probabilities, judged, length, hop, **context)
         values = pmt.to_python(value)
         context = {name: values.pop(name) for name in _CONTEXT if name in values}
         self._current, self._frames, self.has_begun = None, None, True

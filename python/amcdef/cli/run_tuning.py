@@ -23,8 +23,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="find, centre and resample signals (default: as the model says; off for sim:)",
     )
     add("--center", type=number, metavar="HZ", help="only this signal: an offset or a frequency")
-    add("--bandwidth", type=number, metavar="HZ", help="of the signal")
-    add("--symbol-rate", type=number, metavar="HZ", help="of the signal")
+    add("--bandwidth", type=number, metavar="HZ", help="the signal's width")
+    add("--symbol-rate", type=number, metavar="HZ", help="the signal's symbols a second")
     add("--export", metavar="FOLDER", help="write each tuned signal there as cf32")
 
 
@@ -42,4 +42,5 @@ def open_tuner(options: argparse.Namespace, model: "Model", source: Source) -> "
     from ..blocks.tuner import tuner
 
     settings = (getattr(options, name) for name in _SETTINGS)
-    return tuner(model, source.sample_rate, *settings, live=source.is_live)
+    audio = bool(source.recording and source.recording.is_real)
+    return tuner(model, source.sample_rate, *settings, live=source.is_live, audio=audio)

@@ -157,6 +157,7 @@ class SignalFuser:
         signal = part.signal
         return (
             signal is not None
+            and signal.kind is not Kind.BROKEN
             and not self._verdict(part)[1]
             and any(
                 other.power > 3 * signal.power
@@ -184,6 +185,8 @@ class SignalFuser:
         gap, one, other = part.span[0] - earlier.span[1], earlier.signal, part.signal
         if one is None or other is None:
             return one is other and gap == 0
+        if Kind.BROKEN in (one.kind, other.kind):
+            return one.kind is other.kind and gap == 0
         narrower = min(one.bandwidth, other.bandwidth)
         if overlap(one.band, other.band) < narrower / 2 or gap > _PAUSE / max(
             one.bandwidth, other.bandwidth
@@ -253,7 +256,7 @@ class SignalFuser:
             frequency_hz=part.context.get("frequency_hz"),
             best_labels=() if chances is None else best_labels(chances, self._classes),
         )
-        if (signal := part.signal) is None:
+        if (signal := part.signal) is None or signal.kind is Kind.BROKEN:
             return decision
         # Speech and tones can beat like a clock.
         symbol_rate = None if label.startswith(("AM-", "WBFM")) else signal.symbol_rate

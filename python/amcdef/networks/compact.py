@@ -1,6 +1,6 @@
 """The compact network: synchronise to the symbols, then reason about them as a set."""
 
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
 import torch
 from torch import Tensor, nn
@@ -58,7 +58,7 @@ class Compact(Network):
     def orient(self) -> None:
         """Add the orientation to the tokens, at first with no weight."""
         if not self.tokens.oriented:
-            self.tokens, first = SymbolTokens(oriented=True), self.each_token[0]
+            self.tokens, first = SymbolTokens(oriented=True), cast(nn.Linear, self.each_token[0])
             first.weight = nn.Parameter(nn.functional.pad(first.weight, (0, 2)))
             first.in_features = self.tokens.width
             self.spec = self.spec | {"options": self.spec["options"] | {"oriented": True}}

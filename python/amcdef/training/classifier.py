@@ -2,6 +2,7 @@
 
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -37,7 +38,7 @@ def train_classifier(
     """
     settings = settings or Settings()
     within("the number of classes", len(data.classes), 2)
-    recipe = {
+    recipe: dict[str, Any] = {
         "data": data.describe(),
         "training": asdict(settings),
         "augmentation": augment and repr(augment),

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import fft
 
-from .carrier import line_track
+from .carrier import line_track, turned
 from .clock import envelope_line, keying_line
 from .resampling import resampled
 from .series import lowest, pooled, power_of, smoothed
@@ -44,10 +44,14 @@ def _kurtosis(samples: np.ndarray) -> float:
     return float(np.mean(pooled(power * power, width) / (pooled(power, width) ** 2 + 1e-30)))
 
 
-def _is_antipodal(samples: np.ndarray, lobe: float) -> bool:
-    """Squaring BPSK or PAM leaves one line in the middle; squaring MSK leaves two at the sides."""
-    track = line_track(samples * samples, lobe / 3, (int(64 / lobe),))
-    return track is not None and track.share > 0.15
+def _on_one_axis(samples: np.ndarray, lobe: float) -> np.ndarray | None:
+    """The real levels of BPSK or PAM, whose square has one line in the middle. MSK's has two."""
+    track = line_track(samples * samples, lobe / 2.5, (int(64 / lobe),))
+    if track is None or track.share < 0.15:
+        return None
+    steady = turned(samples, track.offsets / 2)
+    phase = np.unwrap(np.angle(smoothed(steady * steady, 24 / lobe))) / 2
+    return steady.real * np.cos(phase) + steady.imag * np.sin(phase)
 
 
 def _around_a_carrier(near: np.ndarray, lobe: float, share: float) -> Character:
@@ -75,6 +79,11 @@ def _without_a_carrier(near: np.ndarray, lobe_center: float, lobe: float, snr: f
     # What is left of the envelope's variance once the noise's part is taken away.
     variance = ((kurtosis := _kurtosis(near)) - 2) * (1 + 1 / snr) ** 2 + 1
     in_lobe = near if lobe > 0.6 * _BAND else resampled(near, lobe_center, 0.75 * lobe, 1)
+    if (levels := _on_one_axis(in_lobe, lobe)) is not None:
+        # Its sign changes are a far clearer clock than its envelope, and are not fooled by data.
+        line = keying_line(levels, lobe, (1,))
+        if line.strength > 1 and line.coherence > 0.3 and line.rate > 0.3 * lobe:
+            return Character(Kind.CONSTELLATION, line.rate)
     envelope = envelope_line(in_lobe, lobe)
     if envelope.strength < _SURE:  # the clock of a sharp spectrum lives only in its edges
         envelope = max(
@@ -84,7 +93,7 @@ def _without_a_carrier(near: np.ndarray, lobe_center: float, lobe: float, snr: f
     if not is_steady and (envelope.strength < 2 * _SURE or variance > 1.1) and _has_syllables(near):
         return Character(Kind.SYLLABIC)
     has_clock = envelope.strength > 1 and variance + 1 / snr > 0.04
-    if has_clock and _is_antipodal(in_lobe, lobe):
+    if has_clock and levels is not None:
         return Character(Kind.CONSTELLATION, envelope.rate)
     if not has_clock or variance < 0.22:
         turning = (near[2:] * near[:-2].conj()).imag
@@ -113,7 +122,8 @@ def character_of(samples: np.ndarray, shape: Shape, snr: float) -> Character:
     zoom = shape.bandwidth / _BAND
     most = int(_MOST_SAMPLES / zoom)
     skipped = max(0, len(samples) - most) // 2
-    near = resampled(samples[skipped : skipped + most], shape.center, 0.6 * shape.bandwidth, zoom)
+    edge = max(0.6 * shape.bandwidth, min(0.75 * shape.lobe, 0.8 * shape.bandwidth))
+    near = resampled(samples[skipped : skipped + most], shape.center, edge, zoom)
     near /= np.sqrt(power_of(near).mean()) + 1e-30
     if shape.carrier_share:
         kind, rate = _around_a_carrier(near, shape.lobe / zoom, shape.carrier_share)

@@ -71,10 +71,13 @@ def _transition_line(level: np.ndarray, low: float, high: float) -> Line:
     return Line(rate, float(strength[best]) * is_data, float(np.sqrt(power[best]) / len(before)))
 
 
-def keying_line(level: np.ndarray, bandwidth: float) -> Line:
-    """For a `level`, of frequency or of amplitude, that switches between two or more values."""
+def keying_line(level: np.ndarray, bandwidth: float, symbols: tuple[int, ...] = (1, 3, 9)) -> Line:
+    """For a `level`, of frequency or of amplitude, that switches between two or more values.
+
+    It is smoothed for each length in `symbols`, which are in units of one over the bandwidth.
+    """
     lines = []
-    for symbol in (1, 3, 9):  # in units of one over the bandwidth
+    for symbol in symbols:
         step = max(1, int(symbol / bandwidth / 5))
         slow = pooled(level[: _MOST_SAMPLES // 2 * step], step)
         if len(slow) > 64:

@@ -56,17 +56,21 @@ def _above(ratio: np.ndarray, rows: float) -> np.ndarray:
     return found
 
 
-def _pedestal(level: np.ndarray) -> float | None:
+def _pedestal(level: np.ndarray, is_audio: bool) -> float | None:
     """The height of a receiver's passband, if something more than a spur stands on one."""
-    if len(level) < 4 * LINE_COLUMNS:
+    inside = np.flatnonzero(level > lowest(level, 0.75) / 30)  # not its skirts
+    if len(level := level[inside[0] : inside[-1] + 1]) < 4 * LINE_COLUMNS:
         return None
-    height = float(lowest(level, 0.35))
+    height = float(lowest(level, 0.3))
     flat, is_raised = (level > height / 1.6) & (level < height * 1.6), level > 2.3 * height
     if not len(raised := np.flatnonzero(is_raised)):
         return None
     is_wide = max(stop - start for start, stop in runs(is_raised)) > 1.5 * LINE_COLUMNS
     if not is_wide and level[raised].sum() - height * len(raised) < level.sum() / 2:
         return None
+    rim = len(level) // 6
+    if not is_audio and min(flat[:rim].mean(), flat[-rim:].mean()) < 0.5:
+        return None  # FM has shoulders too, but they slope away
     flanks = flat[: raised[0]].sum() + flat[raised[-1] :].sum()
     return height if flanks > 0.3 * len(level) or flat.mean() > 0.5 else None
 
@@ -95,22 +99,26 @@ def hump_over(spectrum: np.ndarray, floor: np.ndarray, extent: Span) -> Hump:
     return Hump(extent, core, max(high - low, 1), float(excess.sum()), first + int(excess.argmax()))
 
 
-def with_pedestals(spectrum: np.ndarray, floor: np.ndarray, rows: int) -> np.ndarray:
+def with_pedestals(
+    spectrum: np.ndarray, floor: np.ndarray, rows: int, is_audio: bool
+) -> np.ndarray:
     """The floor, raised under signals that stand on a receiver's passband."""
     level, floor = smoothed(spectrum, 30 / rows), floor.copy()
     for extent in runs(_above(spectrum / floor, rows), bridged=2):
         columns = slice(*extent)
-        if (height := _pedestal(level[columns])) is not None:
+        if (height := _pedestal(level[columns], is_audio)) is not None:
             floor[columns] = np.maximum(floor[columns], height)
     return floor
 
 
-def find_humps(spectrum: np.ndarray, floor: np.ndarray, rows: int) -> list[Hump]:
+def find_humps(spectrum: np.ndarray, floor: np.ndarray, rows: int, is_audio: bool) -> list[Hump]:
     """Strongest first. `spectrum` is the mean of `rows` rows."""
     blur = 30 / rows
     level, humps = smoothed(spectrum, blur), []
     for start, stop in runs(_above(spectrum / floor, rows), bridged=2):
-        valleys = _parted(np.maximum(level, floor)[start:stop], LINE_COLUMNS + blur)
+        # In audio, a valley is more likely a null of unscrambled data than a neighbour.
+        part = np.maximum(level, floor)[start:stop]
+        valleys = [] if is_audio else _parted(part, LINE_COLUMNS + blur)
         edges = [start, *(start + valley for valley in valleys), stop]
         humps += [hump_over(spectrum, floor, span) for span in pairwise(edges)]
     return sorted(humps, key=lambda hump: -hump.power)

@@ -17,6 +17,7 @@ from .spectrogram import Spectrogram, fast_even
 
 _CLOCKLESS_BAND = 0.4  # the share of the output rate that a signal without a clock gets
 _WIDEST_BAND = 0.7
+_FASTEST_CLOCK = 0.7  # of the sample rate; a faster line is an alias
 _LEAST_SAMPLES = 16
 _LEAST_CYCLES = 24  # of the bandwidth, below which nothing more can be measured
 _LEAST_SNR, _LEAST_CLOCKLESS_SNR = 0.8, 3.0
@@ -96,6 +97,8 @@ def _examined(band: _Baseband, noise: float, given: Overrides) -> tuple[Shape, C
         character = Character(Kind.TONE if snr > _LEAST_SNR else Kind.NOISE)
         if snr > _LEAST_SNR and len(band.samples) * shape.bandwidth >= _LEAST_CYCLES:
             character = character_of(band.samples, shape, snr)
+        if (character.symbol_rate or 0) * band.scale > _FASTEST_CLOCK:
+            character = Character(Kind.OTHER)
         if given.symbol_rate and snr > _LEAST_SNR and given.symbol_rate < 4 * shape.bandwidth:
             kind = character.kind if character.symbol_rate else Kind.CONSTELLATION
             character = Character(kind, given.symbol_rate)
@@ -131,7 +134,7 @@ def measure(spectrogram: Spectrogram, box: Box, overrides: Overrides) -> Signal 
         overrides.bandwidth and overrides.bandwidth / scale,
         overrides.symbol_rate and overrides.symbol_rate / scale,
     )
-    shape, character = _examined(band, box.noise * scale, given)
+    shape, character = _examined(band, box.noise * box.gain * scale, given)
     if character.kind is Kind.NOISE:
         return None
     tuned, rate = np.empty(0, np.complex64), 0.0
@@ -141,7 +144,8 @@ def measure(spectrogram: Spectrogram, box: Box, overrides: Overrides) -> Signal 
     center, bandwidth = band.origin + shape.center * scale, shape.bandwidth * scale
     edges = (center + np.array([-0.75, 0.75]) * bandwidth) * spectrogram.size + spectrogram.zero
     beside = level_beside(box.spectrum, (round(edges[0]), round(edges[1])))
-    noise = beside if _PASSBAND * box.noise < beside < shape.power / bandwidth else box.noise
+    is_passband = _PASSBAND * box.noise < beside < shape.power / bandwidth / box.gain
+    noise = box.gain * (beside if is_passband else box.noise)
     return Signal(
         sample_start=band.span[0],
         sample_count=band.span[1] - band.span[0],

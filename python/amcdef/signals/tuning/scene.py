@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from .gain import agc_gains
 from .humps import (
     LINE_COLUMNS,
     Hump,
@@ -35,6 +36,7 @@ class Box:
     is_steady: bool
     noise: float  # the floor under it
     spectrum: np.ndarray  # of the whole band, during its rows
+    gain: float  # of the samples, over the levels above
 
 
 class Scene:
@@ -45,6 +47,12 @@ class Scene:
         self._power, self._live = spectrogram.power, spectrogram.live
         self._all = 0, len(self._power)
         self._taken: list[Box] = []
+        self._is_audio = spectrogram.is_real
+        self._passband = np.zeros(self._power.shape[1])
+        self._gains = np.ones(len(self._power), np.float32)
+        if spectrogram.is_real:  # the search sees the levels from before the AGC
+            self._gains = agc_gains(self._power, self._live)
+            self._power /= self._gains[:, None]
         # What is nearly always there: noise, spurs and continuous signals.
         live = self._power if self._live.all() else self._power[self._live]
         group = max(min(4, len(live)), len(live) // 100)
@@ -73,7 +81,9 @@ class Scene:
             spectrum = self._spectrum(rows)
             hump = replace(hump_over(spectrum, self._floor, columns), core=columns)
             noise = self._noise_under(columns, spectrum, self._floor)
-            yield Box(rows, hump, columns, self._is_steady(rows), noise, spectrum)
+            yield Box(
+                rows, hump, columns, self._is_steady(rows), noise, spectrum, self._gain_in(rows)
+            )
 
     def take(self, box: Box) -> None:
         """Wipe a signal, and the splatter that comes and goes with it."""
@@ -108,16 +118,17 @@ class Scene:
         self._floor[columns] = np.maximum(self._floor[columns], without_lines(level))
 
     def _find_passband(self, box: Box) -> None:
-        """Whatever a signal stands on is noise, however far that lies above the floor."""
-        beside = level_beside(self._background, box.hump.core) if self._spectrogram.is_real else 0
+        """What a signal stands on is probably noise, however far that lies above the floor."""
+        beside = level_beside(self._background, box.hump.core) if self._is_audio else 0
         noise = max(box.noise, min(beside, box.spectrum[slice(*box.hump.core)].mean() / 4))
         if noise > _PASSBAND * self._floor[box.hump.peak]:
             for span in runs(self._background > self._floor, bridged=LINE_COLUMNS):
                 if overlap(span, box.hump.core) > 0:
-                    level = np.minimum(
-                        1.3 * without_lines(self._background[slice(*span)]), 3 * noise
-                    )
-                    self._floor[slice(*span)] = np.maximum(self._floor[slice(*span)], level)
+                    self._passband[slice(*span)] = noise
+
+    def may_be_passband(self, box: Box) -> bool:
+        core = slice(*box.hump.core)
+        return bool(box.spectrum[core].mean() < 4 * self._passband[core].max())
 
     def _spectrum(self, rows: Span) -> np.ndarray:
         return self._power[slice(*rows)].sum(axis=0) / max(1, self._live[slice(*rows)].sum())
@@ -127,7 +138,12 @@ class Scene:
 
     def _lasting_seeds(self) -> list[Span]:
         spectrum, count = self._spectrum(self._all), int(self._live.sum())
-        humps = find_humps(spectrum, with_pedestals(spectrum, self._floor, count), count)
+        humps = find_humps(
+            spectrum,
+            with_pedestals(spectrum, self._floor, count, self._is_audio),
+            count,
+            self._is_audio,
+        )
         return [hump.core for hump in humps]
 
     def _brief_seeds(self) -> list[Span]:
@@ -187,12 +203,11 @@ class Scene:
     def _boxed(self, seed: Span, rows: Span) -> Box | None:
         spectrum, is_steady = self._spectrum(rows), self._is_steady(rows)
         count, in_seed = max(1, int(self._live[slice(*rows)].sum())), slice(*seed)
-        background = self._background * self._gain(spectrum)
-        if not is_steady and spectrum[in_seed].sum() > 2 * background[in_seed].sum():
-            floor = np.maximum(self._floor * background / self._background, background)
+        if not is_steady and spectrum[in_seed].sum() > 2 * self._background[in_seed].sum():
+            floor = np.maximum(self._floor, self._background)
         else:
-            floor = with_pedestals(spectrum, self._floor, count)
-        humps = find_humps(spectrum, floor, count)
+            floor = with_pedestals(spectrum, self._floor, count, self._is_audio)
+        humps = find_humps(spectrum, floor, count, self._is_audio)
 
         def share_of_seed(hump: Hump) -> float:
             return spectrum[max(hump.extent[0], seed[0]) : min(hump.extent[1], seed[1])].sum()
@@ -216,19 +231,22 @@ class Scene:
             is_steady,
             self._noise_under(hump.core, spectrum, floor),
             spectrum,
+            self._gain_in(rows),
         )
 
-    def _gain(self, spectrum: np.ndarray) -> float:
-        """How far an AGC has turned the background down."""
-        audible = self._background > lowest(self._background, 0.97) / 30
-        ratio = smoothed(spectrum[audible] / self._background[audible], 9)
-        return float(np.clip(1.3 * lowest(ratio, 0.1), 1e-4, 1))
+    def _lit(self, hump: Hump, rows: Span) -> int:
+        """For how many of these rows, and of a few around them, a hump is at its strength."""
+        level = self._power[max(rows[0] - 8, 0) : rows[1] + 8, slice(*hump.core)].sum(axis=1)
+        return int(np.sum(level > hump.power / 3))
+
+    def _gain_in(self, rows: Span) -> float:
+        return float(lowest(self._gains[slice(*rows)], 0.5))
 
     def _noise_under(self, core: Span, spectrum: np.ndarray, floor: np.ndarray) -> float:
         """A pedestal that ends where the signal does was its sidebands."""
         under = slice(max(core[0] - LINE_COLUMNS, 0), core[1] + LINE_COLUMNS)
-        least, most = (lowest(level[under], 0.5) for level in (self._floor, floor))
-        return float(min(max(level_beside(spectrum, core), least), most))
+        least, most = (float(lowest(level[under], 0.5)) for level in (self._floor, floor))
+        return min(max(level_beside(spectrum, core), least), most)
 
     def _with_relatives(
         self, main: Hump, humps: list[Hump], rows: Span, spectrum: np.ndarray, floor: np.ndarray
@@ -244,7 +262,19 @@ class Scene:
             widest = max(hump.core[1] - hump.core[0] for hump in (main, other))
             inside = core[0] <= other.peak < core[1]
             tested = rank < _MOST_RELATIVES and abs(other.peak - main.peak) < 12 * widest
-            if inside or (tested and move_together(self._spectrogram, rows, main, other)):
+            # A preamble is two steady tones, which only their coming and going links.
+            is_twin = (
+                rank == 0
+                and max(main.width, other.width) < LINE_COLUMNS
+                and other.power > main.power / 2
+                and all(spectrum[h.peak] > 10 * self._background[h.peak] for h in (main, other))
+                and abs(self._lit(main, rows) - self._lit(other, rows)) <= 2
+            )
+            if (
+                inside
+                or is_twin
+                or (tested and move_together(self._spectrogram, rows, main, other))
+            ):
                 extent = min(extent[0], other.extent[0]), max(extent[1], other.extent[1])
                 if other.power > main.power / 12:
                     core = min(core[0], other.core[0]), max(core[1], other.core[1])

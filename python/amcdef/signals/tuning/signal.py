@@ -12,6 +12,7 @@ class Kind(str, Enum):
     """What the tuner can tell without a model."""
 
     NOISE = "noise"
+    BROKEN = "broken"  # NaN or infinity
     TONE = "tone"  # or too short to measure
     CARRIER = "carrier"  # with sidebands
     CONSTELLATION = "constellation"  # its envelope has a clock

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
 
-from .series import Span, containing, power_of
+from .series import Span, containing, lowest, power_of, smoothed
 
 _DYNAMIC_RANGE = 1e7
 _ROWS_IN_CACHE = 1 << 15  # cells
@@ -16,11 +16,14 @@ def skirt(distance: np.ndarray, width: float) -> np.ndarray:
 
 
 def _is_baseband(real: np.ndarray) -> bool:
-    """A modulator's BPSK or AM also has a Q of 0, but unlike audio it reaches down to 0 Hz."""
-    spectrum = power_of(fft.rfft(real[: 1 << 16] - real.mean()))
-    reach = int(containing(spectrum + 1e-30, 0.8)[1]) + 1
+    """A modulator's BPSK or AM also has a Q of 0, but unlike audio it peaks at 0 Hz."""
+    size = min(len(real), 2048)
+    segments = (real[: len(real) // size * size] - real.mean()).reshape(-1, size)
+    spectrum = power_of(fft.rfft(segments * np.hanning(size).astype(np.float32))).mean(axis=0)
+    level = smoothed(spectrum, containing(spectrum + 1e-30, 0.5)[1] / 16 + 1)
+    near_zero = level[:4].max()
     is_carrier = real.mean() ** 2 > real.var()
-    return bool(is_carrier or spectrum[: reach // 24 + 2].mean() > spectrum[:reach].mean() / 3)
+    return bool(is_carrier or near_zero > max(level.max() / 4, 8 * lowest(level, 0.2)))
 
 
 class Spectrogram:
@@ -33,7 +36,10 @@ class Spectrogram:
     def __init__(self, samples: np.ndarray, is_audio: bool = False) -> None:
         self.count = len(samples)
         self.is_real = not samples[::61].imag.any() and (is_audio or not _is_baseband(samples.real))
-        self.size = size = int(np.clip(2 ** round(np.log2(2 * len(samples)) / 2), 32, 2048))
+        # Audio's signals are narrow, and it uses only half of the columns.
+        self.size = size = int(
+            np.clip(2 ** round(np.log2(2 * len(samples)) / 2 + self.is_real), 32, 2048)
+        )
         self.hop = hop = size // 2
         rows = -(-len(samples) // hop) + 1
         padded = np.zeros((rows + 1) * hop, np.complex64)

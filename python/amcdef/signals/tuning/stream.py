@@ -6,8 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from ...errors import ArgumentError, within
-from .series import overlap
-from .signal import Overrides, Signal, Window
+from .scene import MAX_BOXES
+from .series import overlap, runs
+from .signal import Kind, Overrides, Signal, Window
 from .window import signals_in
 
 _WINDOW_S = 0.25
@@ -61,13 +62,22 @@ class Tuner:
         found = [replace(s, sample_start=self._start + s.sample_start) for s in found]
         found = [signal for signal in found if signal.sample_start < self._start + count]
         new = sorted(filter(None, map(self._unreported, found)), key=lambda s: (s.span, s.center))
-        window = Window(self._start, count, self._start + self._held, new)
+        window = Window(self._start, count, self._start + self._held, new + self._broken(count))
         self._start, self._held = self._start + count, self._held - count
         self._buffer[: self._held] = self._buffer[count : count + self._held]
         self._reported = [
             replace(signal, samples=np.empty(0)) for signal in new if signal.span[1] > self._start
         ]
         return window
+
+    def _broken(self, count: int) -> list[Signal]:
+        """The stretches of NaN or infinity among the first samples."""
+        values = self._buffer[:count].view(np.float32)
+        if np.isfinite(values.min()) and np.isfinite(values.max()):
+            return []
+        spans = runs(~np.isfinite(self._buffer[:count]), bridged=max(128, count // MAX_BOXES))
+        blank = Signal(0, 0, 0.0, 1.0, None, 0.0, 0.0, Kind.BROKEN, 0.0, np.empty(0, np.complex64))
+        return [replace(blank, sample_start=self._start + a, sample_count=b - a) for a, b in spans]
 
     def _unreported(self, signal: Signal) -> Signal | None:
         """What is left of a signal after the part that the last window gave."""
@@ -111,4 +121,5 @@ def tune(
     Each keyword replaces an estimate; `center_hz` also keeps only the signal that is there.
     """
     windows = windows_of(samples, sample_rate, Overrides(center_hz, bandwidth_hz, symbol_rate_hz))
-    return [signal.in_hertz(sample_rate or 1) for window in windows for signal in window.signals]
+    found = (signal for window in windows for signal in window.signals)
+    return [each.in_hertz(sample_rate or 1) for each in found if each.kind is not Kind.BROKEN]

@@ -8,10 +8,11 @@ from .kinship import remove_dc_spike
 from .measurement import measure
 from .scene import Scene
 from .series import overlap
-from .signal import Overrides, Signal
+from .signal import Kind, Overrides, Signal
 from .spectrogram import Spectrogram
 
 LEAST_SAMPLES = 128
+_SHAPELESS = Kind.SYLLABIC, Kind.REPEATING, Kind.OTHER  # as the loud passages of FM are
 
 
 def _is_artefact(signal: Signal, others: list[Signal], resolution: float) -> bool:
@@ -41,7 +42,7 @@ def _is_artefact(signal: Signal, others: list[Signal], resolution: float) -> boo
             or (other.power > 30 * signal.power and (is_image or shares_clock))
         ):
             return True
-        if touches and (shares_clock or signal.snr_db < 8):
+        if touches and (shares_clock or signal.snr_db < 8 or signal.kind in _SHAPELESS):
             return True
     return False
 
@@ -75,7 +76,9 @@ def signals_in(samples: np.ndarray, overrides: Overrides, is_audio: bool = False
                 and not box.hump.core[0] - 1 <= wanted <= box.hump.core[1]
             ):
                 scene.take(box)
-            elif signal := measure(spectrogram, box, overrides):
+            elif (signal := measure(spectrogram, box, overrides)) and (
+                signal.symbol_rate or not scene.may_be_passband(box)
+            ):
                 scene.take(box)
                 found.append(signal)
             else:
