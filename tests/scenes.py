@@ -25,7 +25,7 @@ ACCEPTED = {
     "OOK": {"unknown"},
     "OFDM": {"unknown"},
     "LoRa": {"unknown"},
-    "filtered noise": {"noise"},
+    "filtered noise": {"noise", "unknown"},  # a narrow band of it was sent by someone
 }
 
 

@@ -59,6 +59,35 @@ def test_six_signals_at_once_are_told_apart():
         assert here and here <= scenes.ACCEPTED[name]
 
 
+@pytest.mark.parametrize("pause", [0, 1000, 5000])
+@pytest.mark.parametrize(("name", "bandwidth"), [("QPSK", 0.045), ("BPSK", 0.07), ("GMSK", 0.3)])
+def test_two_transmitters_in_turn_each_get_their_row(pause, name, bandwidth):
+    first = burst("QPSK", 0.11, snr_db=90, symbols=6000, pad=0)[0]
+    second = burst(name, bandwidth, snr_db=90, symbols=6000, pad=0, seed=2)[0]
+    samples = np.concatenate([first, np.zeros(pause), second])
+    found = labels(samples + scenes.white(np.random.default_rng(0), len(samples), 0.03))
+    assert len(found) == 2 and found[0] == "QPSK" and found[1] in scenes.ACCEPTED[name]
+
+
+def test_a_weak_channel_of_the_same_system_is_kept():
+    strong, weak = burst(snr_db=90, pad=0)[0], burst("BPSK", center=-0.3, snr_db=90, pad=0)[0]
+    count = min(len(strong), len(weak))
+    noise = scenes.white(np.random.default_rng(0), count, 0.2)
+    assert sorted(labels(10 * strong[:count] + weak[:count] + noise)) == ["BPSK", "QPSK"]
+
+
+def test_an_echo_does_not_turn_qpsk_into_8psk():
+    samples, per_symbol = burst(center=0, snr_db=25)
+    assert labels(samples + 0.3j * np.roll(samples, round(0.4 * per_symbol))) == ["QPSK"]
+
+
+def test_a_file_of_frames_is_not_tuned_and_a_squelch_drops_signals(cli):
+    np.save("frames.npy", amcdef.simulate("QPSK", 300, 18))
+    assert json.loads(cli("run", "frames.npy", "--json")[0])["label"] == "QPSK"
+    (0.01 * burst()[0]).tofile("in.cf32")
+    assert json.loads(cli("run", "in.cf32", "--json", "--squelch", -20)[0])["label"] == "noise"
+
+
 @pytest.mark.parametrize(
     "spoil",
     [

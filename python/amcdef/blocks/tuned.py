@@ -38,7 +38,8 @@ class TunedFusion:
         self._frames: list[tuple[np.ndarray, np.ndarray]] | None = None
 
     def begin(self, key: str, value: Any) -> list[Decision]:
-        if self._current:
+        # A signal with samples but no frames has been squelched.
+        if self._current and (self._frames is None or self._frames):
             columns = zip(self._no_frames, *self._frames or [], strict=True)
             probabilities, scores = (np.concatenate(column) for column in columns)
             (signal, context), (length, hop) = self._current, self._framing

@@ -8,7 +8,7 @@ import pmt
 from gnuradio import blocks, gr
 
 from ..constants import AIR_MODEL
-from ..errors import within
+from ..errors import ArgumentError, within
 from ..formats.export import ExportFolder
 from ..formats.files import PathLike
 from ..model.model import ModelLike, load_model
@@ -135,7 +135,8 @@ class _Tuning(Block):
         self._live, self._audio, self._lock = live, audio, threading.Lock()
         self._stopped = threading.Event()
         self._heard_at = self._window_at = 0.0
-        self.samples_read = 0
+        self._missed: ArgumentError | None = None
+        self._has_tuned, self.samples_read = False, 0
 
     def name(self) -> str:
         return "tuner"
@@ -178,7 +179,9 @@ class _Tuning(Block):
             if start in placing and self._clock.observe(start, placing[start]):
                 self._finish_run()
             self._tuner = self._tuner or self._new_run(start)
-            if not self._send(self._tuner.push(samples[start - first : stop - first])):
+            if self._tuner and not self._send(
+                self._tuner.push(samples[start - first : stop - first])
+            ):
                 return DONE
         self.samples_read += len(samples)
         return None
@@ -189,17 +192,27 @@ class _Tuning(Block):
             with self._lock:
                 if not self.error and self.samples_read >= len(self._filler):  # else not a frame
                     self._finish_run()
+            if self._missed and not self._has_tuned:
+                raise self._missed
         finally:
             self._sending.is_closed.set()
 
-    def _new_run(self, item: int) -> Tuner:
+    def _new_run(self, item: int) -> Tuner | None:
+        """None while a retuned source leaves the wanted centre out."""
         self._window_at = time.monotonic()
         clock, sample = self._clock, self._clock.sample_of(item)
         known = {"sample_rate": clock.sample_rate, "frequency_hz": clock.frequency_hz}
         self._context = {name: float(value) for name, value in known.items() if value is not None}
         if (stamp := clock.tags_at(item).get(TIME)) is not None:
             self._context |= {"time_s": sum(pmt.to_python(stamp)), "time_sample": sample}
-        shares = self._overrides.as_shares(clock.sample_rate, clock.frequency_hz)
+        try:
+            shares = self._overrides.as_shares(clock.sample_rate, clock.frequency_hz)
+        except ArgumentError as error:
+            if not clock.frequency_hz or (self._live and not self._has_tuned):
+                raise
+            self._missed = error
+            return None
+        self._has_tuned = True
         return Tuner(clock.sample_rate, shares, sample, self._audio)
 
     def _finish_run(self) -> None:

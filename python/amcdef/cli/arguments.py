@@ -79,7 +79,7 @@ def add_profile(
     parser.add_argument(
         "--profile",
         default=default,
-        help="what to simulate: rml, rml-text, rml2016 (with its errata) or air (real radios)"
+        help="what to simulate: rml, rml-text, rml-replay, rml2016 (with errata) or air"
         + ("" if default else f" (default: {usual})"),
     )
 

@@ -33,7 +33,8 @@ def open_tuner(options: argparse.Namespace, model: "Model", source: Source) -> "
     named = [name for name in _SETTINGS if getattr(options, name) is not None]
     if named and options.tuner is False:
         raise ArgumentError(f"--{named[0].replace('_', '-')} does not go with --no-tuner")
-    usual = model.manifest.tuner and not source.is_simulated
+    is_framed = source.is_simulated or (source.recording and source.recording.layout.holds_frames)
+    usual = model.manifest.tuner and not is_framed
     if not (named or usual if options.tuner is None else options.tuner):
         return None
     for name in ("bandwidth", "symbol_rate"):

@@ -99,6 +99,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--class-share", type=_by_class, help="adversarial: other shares, as QPSK=0.9,QAM64=0")
     add(
+        "--warm-up", type=number, help="adversarial: share of the run to reach --psr (default: 0.1)"
+    )
+    add(
         "--predicted-weight",
         type=number,
         help="amsa: the prediction's weight in mixed labels (default: 0.1)",
@@ -164,7 +167,7 @@ def _augmentation(options: argparse.Namespace, classes: tuple[str, ...]) -> "Aug
         class_indices(list(by_class), classes)
         share = tuple(by_class.get(name, 0.5 if share is None else share) for name in classes)
     names = "psr_db", "steps", "predicted_weight", "interpolations", "mixes", "alpha"
-    given = {name: getattr(options, name) for name in names}
+    given = {name: getattr(options, name) for name in (*names, "warm_up")}
     return augmentation_named(options.augment, share=share, **given)
 
 

@@ -29,7 +29,7 @@ _LEAST_SUPPORT = 0.08  # the winner's typical probability in a frame; below it, 
 _LEAST_CONFIDENCE = 0.45
 _SURE_OF_FSK = 0.9
 _MOSTLY_NOISE = 0.6
-_PAUSE = 200  # over the bandwidth: parts that are closer are one signal
+_PAUSE, _SPEECH_PAUSE = 200, 2500  # over the bandwidth
 _LEAST_GAP = 1024  # samples
 
 
@@ -113,7 +113,7 @@ class SignalFuser:
         parts, self._new, self._open = self._open, [], []
         decisions, self._frames = self._frames, []
         for part in parts:
-            pause = _PAUSE / part.signal.bandwidth if part.signal else 0
+            pause = _pause(part.signal) if part.signal else 0
             if window.seen_until > stop and part.span[1] + pause >= stop and not self._per_frame:
                 self._open.append(part)
             elif part.signal or part.span[1] - part.span[0] >= min(_LEAST_GAP, window.sample_count):
@@ -188,9 +188,7 @@ class SignalFuser:
         if Kind.BROKEN in (one.kind, other.kind):
             return one.kind is other.kind and gap == 0
         narrower = min(one.bandwidth, other.bandwidth)
-        if overlap(one.band, other.band) < narrower / 2 or gap > _PAUSE / max(
-            one.bandwidth, other.bandwidth
-        ):
+        if overlap(one.band, other.band) < narrower / 2 or gap > _pause(one, other):
             return False
         names = [self._verdict(each)[0] for each in (earlier, part)]
         same = names[0] == names[1] or set(names) <= {FSK, *_FSK_KINDS}
@@ -273,6 +271,12 @@ class SignalFuser:
             bandwidth_hz=_four_digits(signal.bandwidth * rate),
             symbol_rate_hz=symbol_rate and float(f"{symbol_rate * rate:.5g}"),
         )
+
+
+def _pause(*signals: Signal) -> float:
+    """The longest gap, in samples, between parts of one signal."""
+    is_speech = all(signal.kind is Kind.SYLLABIC for signal in signals)
+    return (_SPEECH_PAUSE if is_speech else _PAUSE) / max(signal.bandwidth for signal in signals)
 
 
 def _ruled_out(name: str, signal: Signal) -> bool:

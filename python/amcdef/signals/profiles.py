@@ -23,6 +23,7 @@ class Profile:
     usual_duration: int
     durations: dict[str, int] = field(default_factory=dict)
     text_share: float = 0.0  # of a constellation's symbols, which are otherwise scrambled
+    replayed_share: float = 0.0  # of independent frames, on the fading that RadioML published
     tuned: bool = False  # `signals.air` makes its signals, as the tuner would deliver them
 
     @property
@@ -86,6 +87,7 @@ PROFILES = {
 }
 # RadioML's transmitters send plain text, in which some symbols are far commoner than others.
 PROFILES["rml-text"] = replace(PROFILES["rml"], text_share=0.5)
+PROFILES["rml-replay"] = replace(PROFILES["rml-text"], replayed_share=0.6)
 PROFILES["air"] = replace(PROFILES["rml"], usual_duration=1 << 16, tuned=True)
 
 

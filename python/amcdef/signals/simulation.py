@@ -15,11 +15,13 @@ from ..constants import (
 )
 from ..errors import ArgumentError, one_of, within
 from . import air
+from .channel import ChannelModel
 from .modulators import SAMPLES_PER_SYMBOL, Blocks
 from .profiles import Profile, band_of, profile_named
 
 _WARM_UP = 16  # samples for the channel's two filters to fill
 _SAMPLES_PER_PASS = 1 << 18
+_REPLAY = ChannelModel(as_published=True)
 
 Seed = int | Sequence[int] | None
 
@@ -86,9 +88,15 @@ def simulate(
         size = rows.stop - first
         windows = np.lib.stride_tricks.sliding_window_view(reader.read(size * stride), width)
         bursts = windows[stride * np.arange(size) + rng.integers(SAMPLES_PER_SYMBOL, size=size)]
-        ages = rng.integers(chosen.duration(modulation), size=size)
-        channels = chosen.channel.draw(rng, ages, noise[rows], band_of(modulation))
-        frames[rows] = channels.pass_bursts(bursts, _WARM_UP, frame_length)
+        replayed = round(chosen.replayed_share * size)
+        for part, channel, duration in (
+            (slice(replayed, size), chosen.channel, chosen.duration(modulation)),
+            (slice(replayed), _REPLAY, profile_named("rml2016").duration(modulation)),
+        ):
+            if len(bursts[part]):
+                ages = rng.integers(duration, size=len(bursts[part]))
+                channels = channel.draw(rng, ages, noise[rows][part], band_of(modulation))
+                frames[rows][part] = channels.pass_bursts(bursts[part], _WARM_UP, frame_length)
         if chosen.errata:
             frames[rows] /= np.abs(frames[rows]).sum(axis=1, keepdims=True)
     return frames

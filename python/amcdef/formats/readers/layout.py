@@ -86,6 +86,7 @@ class Layout:
     sample_rate: float | None = None
     captures: list[Capture] = field(default_factory=lambda: [Capture()])
     is_live: bool = False
+    holds_frames: bool = False  # separate ones, end to end
     # For annotations: SigMF's own metadata, or else how SigMF could describe the file.
     metadata: dict[str, Any] | None = None
     datatype: str | None = None

@@ -45,4 +45,6 @@ def npy_file(path: PathLike) -> Layout:
             yield encoding.samples(np.array(_rows(path)[start : start + _BLOCK_ROWS]))
 
     extent = (getattr(rows, "offset", 0), rows.nbytes) if rows.flags.c_contiguous else None
-    return Layout(chunks, datatype=encoding.datatype, extent=extent)
+    stored = np.load(path, mmap_mode="r", allow_pickle=False).squeeze()
+    framed = stored.dtype.kind == "c" and stored.ndim == 2
+    return Layout(chunks, holds_frames=framed, datatype=encoding.datatype, extent=extent)

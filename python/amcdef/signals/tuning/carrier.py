@@ -79,7 +79,7 @@ def suppressed_carrier(samples: np.ndarray) -> Track | None:
         # QAM needs the weight of its corners; for the others a large value is only noise.
         series = symbols / np.maximum(np.abs(symbols) / (4 if order == 4 else 1), 1)
         # Data that repeats has faint lines too, further out than the centre can be wrong.
-        for reach, least in ((0.4, 0.25), (min(0.055 * order, 0.3), 0)):
+        for reach, least in ((0.4 if order == 2 else 0.495, 0.25), (min(0.055 * order, 0.3), 0)):
             track = line_track(series, reach, (32 * order, 256 * order, 1 << 14))
             if track and track.share > max(least, best.share if best else 0):
                 best = Track(track.offsets / (order * SAMPLES_PER_SYMBOL), track.share)

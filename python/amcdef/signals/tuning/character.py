@@ -26,7 +26,9 @@ def _repeats(samples: np.ndarray) -> bool:
     size = fft.next_fast_len(len(samples) * 3 // 2)
     echoes = power_of(fft.ifft(power_of(fft.fft(samples, size)))[24 : len(samples) // 2])
     groups = echoes[: len(echoes) // 128 * 128].reshape(-1, 128)
-    return bool((groups.max(axis=1) > 36 * lowest(groups.T, 0.5)).any())
+    return bool(
+        (groups.max(axis=1) > (16 + 1.3 * np.log2(len(echoes) + 1)) * lowest(groups.T, 0.5)).any()
+    )
 
 
 def _has_syllables(samples: np.ndarray) -> bool:
@@ -54,12 +56,29 @@ def _on_one_axis(samples: np.ndarray, lobe: float) -> np.ndarray | None:
     return steady.real * np.cos(phase) + steady.imag * np.sin(phase)
 
 
+def _is_one_tone(levels: np.ndarray) -> bool:
+    """Two steady tones are BPSK that never holds a symbol."""
+    spectrum = smoothed(power_of(fft.rfft(levels * np.hanning(len(levels)))), 5)
+    return bool(5 * spectrum.max() > 0.8 * spectrum.sum())
+
+
+def _has_pilot(turning: np.ndarray, rate: float) -> bool:
+    """Stereo FM's subcarrier crosses zero like a clock, but a steady tone at half of it runs on.
+
+    FSK has that tone only during a preamble.
+    """
+    cycles = max(16, int(len(turning) * rate / 2 / 24))
+    tone = pooled(turned(turning, np.array([rate / 2])), min(int(2 * cycles / rate), len(turning)))
+    steps = tone[1:] * tone[:-1].conj()
+    return len(steps) > 6 and bool(np.mean(np.abs(np.angle(steps)) < 0.6) > 0.85)
+
+
 def _around_a_carrier(near: np.ndarray, lobe: float, share: float) -> Character:
     carrier = smoothed(near, 60 / _BAND)
     locked = near * np.exp(-1j * np.angle(carrier))
     sides = locked - np.abs(carrier)
     # A modulated carrier swings along one line, and noise beside a tone in every direction.
-    if abs(np.mean(sides**2)) < (0.08 + 4 / np.sqrt(len(near))) * power_of(sides).mean():
+    if abs(np.mean(sides**2)) < (0.08 + 7 / np.sqrt(len(near))) * power_of(sides).mean():
         if share > 0.7:
             return Character(Kind.TONE)
         if _kurtosis(sides) > 1.85:
@@ -94,6 +113,8 @@ def _without_a_carrier(near: np.ndarray, lobe_center: float, lobe: float, snr: f
         return Character(Kind.SYLLABIC)
     has_clock = envelope.strength > 1 and variance + 1 / snr > 0.04
     if has_clock and levels is not None:
+        if _is_one_tone(levels):
+            return Character(Kind.TONE)
         return Character(Kind.CONSTELLATION, envelope.rate)
     if not has_clock or variance < 0.22:
         turning = (near[2:] * near[:-2].conj()).imag
@@ -102,6 +123,8 @@ def _without_a_carrier(near: np.ndarray, lobe_center: float, lobe: float, snr: f
         has_tones = variance < 0.15 and np.mean(turning**4) < 2.6 * np.mean(turning**2) ** 2
         # Two tones beat in the envelope, at a rate that is not the clock's.
         if keying.strength > 1 and variance < 0.5 and (has_tones or not has_clock):
+            if _has_pilot(turning, keying.rate):
+                return Character(Kind.REPEATING)
             return Character(Kind.KEYED_FREQUENCY, keying.rate)
         has_clock &= not (has_tones and variance + 1 / snr < 0.1)
     has_clock &= variance < 0.88 + 1 / snr  # OFDM's pilots beat too, but it is as rough as noise

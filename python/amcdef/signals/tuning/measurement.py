@@ -7,7 +7,7 @@ import numpy as np
 from ..modulators import SAMPLES_PER_SYMBOL
 from .carrier import line_track, suppressed_carrier, turned
 from .character import Character, character_of
-from .humps import level_beside
+from .humps import LINE_COLUMNS, level_beside
 from .resampling import resampled
 from .scene import Box
 from .series import Span, lowest, pooled, power_of, smoothed
@@ -18,6 +18,7 @@ from .spectrogram import Spectrogram, fast_even
 _CLOCKLESS_BAND = 0.4  # the share of the output rate that a signal without a clock gets
 _WIDEST_BAND = 0.7
 _FASTEST_CLOCK = 0.7  # of the sample rate; a faster line is an alias
+_SENT_NOISE = 10  # the least SNR at which a noise-like signal is reported
 _LEAST_SAMPLES = 16
 _LEAST_CYCLES = 24  # of the bandwidth, below which nothing more can be measured
 _LEAST_SNR, _LEAST_CLOCKLESS_SNR = 0.8, 3.0
@@ -136,7 +137,14 @@ def measure(spectrogram: Spectrogram, box: Box, overrides: Overrides) -> Signal 
     )
     shape, character = _examined(band, box.noise * box.gain * scale, given)
     if character.kind is Kind.NOISE:
-        return None
+        # Noise that is narrow, or a burst in a part of the band, was sent. A passband is wide.
+        stands_out = shape.power > _SENT_NOISE * box.noise * box.gain * scale * shape.bandwidth
+        widest = 0.03 if box.is_steady else 0.7
+        if spectrogram.is_real or not stands_out or shape.bandwidth * scale > widest:
+            return None
+        character = Character(Kind.REPEATING)
+    if shape.carrier_share > 0.99 and shape.bandwidth * scale * spectrogram.size < LINE_COLUMNS:
+        character = Character(Kind.TONE)  # its sidebands are the spectrogram's own
     tuned, rate = np.empty(0, np.complex64), 0.0
     if character.kind is not Kind.TONE:
         tuned, rate = _tuned(band.samples, shape, character, follow=given.center is None)

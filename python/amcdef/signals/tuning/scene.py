@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
+from .changes import changes
 from .gain import agc_gains
 from .humps import (
     LINE_COLUMNS,
@@ -22,9 +24,11 @@ from .spectrogram import Spectrogram
 
 MAX_BOXES = 400  # in one window
 _ROUNDS = 5
+_LEAST_FLOOR_ROWS = 9  # fewer are the edge of a burst
 _PASSBAND = 100  # the least by which a receiver's passband stands above its stop band
 _MOST_RELATIVES = 8
 _PAUSE = 90  # a gap shorter than this over the bandwidth lies inside a burst
+_WHOLE_BURST = 400  # over the bandwidth
 _BURST_SCALES = ((1, 1), (4, 1), (16, 1), (1, 8), (8, 8))  # in rows and columns of pooled cells
 
 
@@ -37,6 +41,15 @@ class Box:
     noise: float  # the floor under it
     spectrum: np.ndarray  # of the whole band, during its rows
     gain: float  # of the samples, over the levels above
+
+
+def _joined(spans: list[Span], pause: float, whole: float) -> list[Span]:
+    """Across short pauses, unless both sides are long enough to be bursts of their own."""
+    joined = spans[:1]
+    for before, after in pairwise(spans):
+        apart = after[0] - before[1] > pause or min(b - a for a, b in (before, after)) > whole
+        joined.append(after if apart else (joined.pop()[0], after[1]))
+    return joined
 
 
 class Scene:
@@ -57,6 +70,9 @@ class Scene:
         live = self._power if self._live.all() else self._power[self._live]
         group = max(min(4, len(live)), len(live) // 100)
         self._background = lowest(pooled(live, group), 0.15) * (1 + 1.4 / np.sqrt(group))
+        if not self._is_audio:  # a single silence shows that a signal is not the background
+            silence = smoothed(pooled(live, min(4, len(live))).min(axis=0), 5)
+            self._background = np.minimum(self._background, 16 * np.abs(silence))
         mean = live.mean(axis=0)
         self._floor = np.minimum(noise_floor(mean), 1.2 * noise_floor(self._background))
         self._floor = self._floor.clip(spectrogram.faintest)
@@ -112,10 +128,12 @@ class Scene:
         """Noise that stands above the floor is a passband, or a receiver turning up its gain."""
         columns, spectrum = slice(*box.hump.extent), box.spectrum
         level, background = spectrum[columns], self._background[columns]
-        if level.sum() > 2 * background.sum():
+        if level.sum() > 2 * background.sum() or box.rows[1] - box.rows[0] < _LEAST_FLOOR_ROWS:
             self.take(replace(box, is_steady=False))
             return
-        self._floor[columns] = np.maximum(self._floor[columns], without_lines(level))
+        self._floor[columns] = np.maximum(
+            self._floor[columns], without_lines(np.minimum(level, 2 * background))
+        )
 
     def _find_passband(self, box: Box) -> None:
         """What a signal stands on is probably noise, however far that lies above the floor."""
@@ -175,12 +193,13 @@ class Scene:
         if around:
             high = lowest(level[slice(*around)][free[slice(*around)]], 0.8)
         low = lowest(level[free], 0.05)
+        if around and (silence := level[free].min()) < high / 20:
+            low = min(low, 2 * silence)
         if high < low * (2.5 if around else 1.5 + 14 / np.sqrt(max(width, 24))):
             return [span for span in runs(free, bridged=1) if overlap(span, around or span) > 0]
         on = free & (level > max(high / 8, np.sqrt(high * low)))
-        spans = runs(
-            on, bridged=int(2 * _PAUSE / (max(known.hump.width, width / 8) if known else width))
-        )
+        cycle = 2 / (max(known.hump.width, width / 8) if known else width)  # in rows
+        spans = _joined(runs(on), _PAUSE * cycle, _WHOLE_BURST * cycle)
         if around:
             return [span for span in spans if overlap(span, around) > 0]
         return [span for span in spans if level[slice(*span)].max() > high / 3]
@@ -200,10 +219,23 @@ class Scene:
             box = self._boxed(box.hump.core, rows)
         return box
 
-    def _boxed(self, seed: Span, rows: Span) -> Box | None:
+    def turns(self, box: Box) -> list[Box]:
+        """A box for each shape that the spectrum takes in turn; none if it keeps to one."""
+        (first, last), (low, high) = box.rows, box.hump.core
+        if (width := high - low) <= LINE_COLUMNS:
+            return []
+        noise = box.noise if self._is_audio else float(np.median(self._floor[low:high]))
+        columns = slice(max(low - width, box.room[0]), min(high + width, box.room[1]))
+        cuts = [first + cut for cut in changes(self._power[first:last, columns], noise, width)]
+        parts = (self._boxed(box.hump.core, rows, box) for rows in pairwise([first, *cuts, last]))
+        return [part for part in parts if part] if cuts else []
+
+    def _boxed(self, seed: Span, rows: Span, whole: Box | None = None) -> Box | None:
         spectrum, is_steady = self._spectrum(rows), self._is_steady(rows)
         count, in_seed = max(1, int(self._live[slice(*rows)].sum())), slice(*seed)
-        if not is_steady and spectrum[in_seed].sum() > 2 * self._background[in_seed].sum():
+        # Where transmitters take turns with no pause, the background is the weaker of them.
+        is_burst = not (whole.is_steady if whole else is_steady)
+        if is_burst and spectrum[in_seed].sum() > 2 * self._background[in_seed].sum():
             floor = np.maximum(self._floor, self._background)
         else:
             floor = with_pedestals(spectrum, self._floor, count, self._is_audio)

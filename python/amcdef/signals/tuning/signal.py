@@ -82,7 +82,7 @@ class Overrides:
             center -= frequency_hz
         try:
             if center is not None:
-                within("the centre's offset", center, -rate / 2, rate / 2)
+                within("the centre's offset from the source's", center, -rate / 2, rate / 2)
             for name, value in (("bandwidth", self.bandwidth), ("symbol rate", self.symbol_rate)):
                 if value is not None:
                     within(f"the {name}", value, rate / 1e6, rate)

@@ -1,17 +1,19 @@
 """Every signal in one window of samples."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
 from .kinship import remove_dc_spike
 from .measurement import measure
-from .scene import Scene
+from .scene import Box, Scene
 from .series import overlap
 from .signal import Kind, Overrides, Signal
 from .spectrogram import Spectrogram
 
 LEAST_SAMPLES = 128
+_LIKE_FM = Kind.KEYED_FREQUENCY, Kind.STEADY, Kind.REPEATING, Kind.CARRIER, Kind.TONE
 _SHAPELESS = Kind.SYLLABIC, Kind.REPEATING, Kind.OTHER  # as the loud passages of FM are
 
 
@@ -20,31 +22,71 @@ def _is_artefact(signal: Signal, others: list[Signal], resolution: float) -> boo
     is_scrap = len(signal.samples) < (256 if signal.symbol_rate else 512)
     if is_scrap and abs(signal.center) < resolution and signal.bandwidth < 2 * resolution:
         return True
-    for other in others:
-        if other.power < 10 * signal.power:
+    return any(
+        (is_scrap and other.power > 10 * signal.power) or _is_part_of(signal, other, resolution)
+        for other in others
+        if other.power > signal.power
+    )
+
+
+def _is_part_of(signal: Signal, other: Signal, resolution: float) -> bool:
+    if overlap(signal.span, other.span) < min(signal.sample_count, other.sample_count) / 2:
+        return False
+    weaker, apart = other.power / signal.power, abs(signal.center - other.center) / other.bandwidth
+    halves = 2 * (signal.symbol_rate or 0) / (other.symbol_rate or np.inf)
+    shares_clock = halves > 0.5 and abs(halves - round(halves)) < 1e-3 * halves
+    if apart < 0.25 and (shares_clock or weaker > 4):
+        return True
+    if weaker < 10:
+        return False
+    is_vague = signal.snr_db < (4.5 if signal.symbol_rate else 8)
+    edges = np.abs(np.subtract(signal.span, other.span)).max()
+    is_same_burst = edges < 2 / resolution < other.sample_start
+    is_image = weaker > 30 and abs(signal.center + other.center) < other.bandwidth / 4
+    is_side_lobe = shares_clock and weaker > 30 and apart < 4 and signal.snr_db < 12
+    touches = overlap(signal.band, other.band) > -0.5 * other.bandwidth
+    is_fringe = touches and (
+        signal.snr_db < 8 or signal.kind in _SHAPELESS or (shares_clock and apart < 1)
+    )
+    return is_vague or (is_same_burst and weaker > 30) or is_image or is_side_lobe or is_fringe
+
+
+def _are_different(parts: list[Signal]) -> bool:
+    """Not the loud and quiet passages of one signal, nor its preamble and its data."""
+    rates = [part.symbol_rate for part in parts if part.symbol_rate]
+    if len(rates) < len(parts) and all(part.kind in _LIKE_FM for part in parts):
+        return False
+    clockless = sum(part.sample_count for part in parts if not part.symbol_rate)
+    total = sum(part.sample_count for part in parts)
+    return bool(rates) and (
+        max(rates) > 1.02 * min(rates)
+        or clockless > total / 5
+        or len({p.kind for p in parts if p.symbol_rate}) > 1
+    )
+
+
+def _searched(spectrogram: Spectrogram, scene: Scene, overrides: Overrides) -> Iterator[Signal]:
+    def measured(box: Box) -> tuple[Box, Signal | None]:
+        signal = measure(spectrogram, box, overrides)
+        return box, signal if signal and (
+            signal.symbol_rate or not scene.may_be_passband(box)
+        ) else None
+
+    wanted = (overrides.center or 0) * spectrogram.size + spectrogram.zero
+    for whole in scene:
+        low, high = whole.hump.core
+        if overrides.center is not None and not low - 1 <= wanted <= high:
+            scene.take(whole)
             continue
-        if is_scrap:
-            return True
-        if overlap(signal.span, other.span) < min(signal.sample_count, other.sample_count) / 2:
-            continue
-        is_image = abs(signal.center + other.center) < other.bandwidth / 4
-        touches = overlap(signal.band, other.band) > -0.5 * other.bandwidth
-        rates = signal.symbol_rate, other.symbol_rate
-        shares_clock = (
-            rates[0] and rates[1] and abs((2 * rates[0] / rates[1] + 0.5) % 1 - 0.5) < 2e-3
-        )
-        is_vague = signal.snr_db < (4.5 if signal.symbol_rate else 8)
-        edges = np.abs(np.subtract(signal.span, other.span)).max()
-        same_burst = edges < 2 / resolution and other.sample_start > 0
-        if (
-            is_vague
-            or same_burst
-            or (other.power > 30 * signal.power and (is_image or shares_clock))
-        ):
-            return True
-        if touches and (shares_clock or signal.snr_db < 8 or signal.kind in _SHAPELESS):
-            return True
-    return False
+        results = [measured(box) for box in scene.turns(whole)]
+        if not _are_different([signal for _, signal in results if signal]):
+            results = [measured(whole)]
+        for box, signal in results:
+            if signal:
+                scene.take(box)
+                yield signal
+            else:
+                scene.dismiss(box)
 
 
 def signals_in(samples: np.ndarray, overrides: Overrides, is_audio: bool = False) -> list[Signal]:
@@ -60,7 +102,7 @@ def signals_in(samples: np.ndarray, overrides: Overrides, is_audio: bool = False
     if not spectrogram.whole.any():
         return []
     remove_dc_spike(spectrogram)
-    scene, found = Scene(spectrogram), []
+    scene = Scene(spectrogram)
     if overrides.center is not None and overrides.bandwidth is not None:
         edges = overrides.center + np.array([-0.5, 0.5]) * overrides.bandwidth
         low, high = np.rint(edges * spectrogram.size).astype(int) + spectrogram.zero
@@ -69,20 +111,7 @@ def signals_in(samples: np.ndarray, overrides: Overrides, is_audio: bool = False
         boxes = scene.forced((low, min(max(high, low) + 1, last)))
         found = [signal for box in boxes if (signal := measure(spectrogram, box, overrides))]
     else:
-        wanted = (overrides.center or 0) * spectrogram.size + spectrogram.zero
-        for box in scene:
-            if (
-                overrides.center is not None
-                and not box.hump.core[0] - 1 <= wanted <= box.hump.core[1]
-            ):
-                scene.take(box)
-            elif (signal := measure(spectrogram, box, overrides)) and (
-                signal.symbol_rate or not scene.may_be_passband(box)
-            ):
-                scene.take(box)
-                found.append(signal)
-            else:
-                scene.dismiss(box)
+        found = list(_searched(spectrogram, scene, overrides))
         found = [each for each in found if not _is_artefact(each, found, 1 / spectrogram.size)]
     if gain != 1:
         found = [
