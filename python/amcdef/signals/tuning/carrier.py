@@ -10,7 +10,7 @@ from ..modulators import SAMPLES_PER_SYMBOL, root_raised_cosine
 from .series import pooled, power_of, smoothed
 
 _TIMING_SYMBOLS = 32
-_MOST_STRETCHES = 128
+_MOST_SAMPLES = 1 << 13
 
 
 def turned(samples: np.ndarray, offsets: np.ndarray) -> np.ndarray:
@@ -36,7 +36,9 @@ def line_track(series: np.ndarray, reach: float, lengths: tuple[int, ...]) -> Tr
     for length in lengths:
         count = max(1, len(series) // length)
         stretches = series[: len(series) // count * count].reshape(count, -1)
-        stretches = stretches[np.linspace(0, count - 1, min(count, _MOST_STRETCHES)).astype(int)]
+        stretches = stretches[
+            np.linspace(0, count - 1, min(count, max(8, _MOST_SAMPLES // length))).astype(int)
+        ]
         size = fft.next_fast_len(4 * stretches.shape[1])
         half = max(1, int(reach * size))
         power = power_of(fft.fft(stretches, size)[:, np.arange(-half, half + 1)])
@@ -79,8 +81,10 @@ def suppressed_carrier(samples: np.ndarray) -> Track | None:
         # QAM needs the weight of its corners; for the others a large value is only noise.
         series = symbols / np.maximum(np.abs(symbols) / (4 if order == 4 else 1), 1)
         # Data that repeats has faint lines too, further out than the centre can be wrong.
-        for reach, least in ((0.4 if order == 2 else 0.495, 0.25), (min(0.055 * order, 0.3), 0)):
-            track = line_track(series, reach, (32 * order, 256 * order, 1 << 14))
+        strong = 0.4 if order == 2 else 0.495, (32 * order,), 0.25
+        faint = min(0.055 * order, 0.3), (32 * order, 256 * order, 1 << 14)[: 1 + order // 2], 0
+        for reach, lengths, least in (strong, faint):
+            track = line_track(series, reach, lengths)
             if track and track.share > max(least, best.share if best else 0):
                 best = Track(track.offsets / (order * SAMPLES_PER_SYMBOL), track.share)
                 break

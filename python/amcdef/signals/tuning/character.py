@@ -143,7 +143,7 @@ def character_of(samples: np.ndarray, shape: Shape, snr: float) -> Character:
     if shape.carrier_share == 1:
         return Character(Kind.TONE)
     zoom = shape.bandwidth / _BAND
-    most = int(_MOST_SAMPLES / zoom)
+    most = int(_MOST_SAMPLES / (3 if snr > 25 else 1) / zoom)  # a clear clock shows sooner
     skipped = max(0, len(samples) - most) // 2
     edge = max(0.6 * shape.bandwidth, min(0.75 * shape.lobe, 0.8 * shape.bandwidth))
     near = resampled(samples[skipped : skipped + most], shape.center, edge, zoom)

@@ -85,4 +85,6 @@ def keying_line(level: np.ndarray, bandwidth: float, symbols: tuple[int, ...] = 
             fastest = min(2.2 / symbol * bandwidth * step, 0.45)
             line = _transition_line(slow, _SLOWEST * bandwidth * step, fastest)
             lines.append(line._replace(rate=line.rate / step))
+            if line.coherence > 0.7 and line.strength > 3:
+                break
     return max(lines, key=lambda line: (line.coherence, line.strength), default=Line(0, 0))

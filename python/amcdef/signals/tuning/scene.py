@@ -266,6 +266,24 @@ class Scene:
             self._gain_in(rows),
         )
 
+    def _are_related(self, main: Hump, other: Hump, rows: Span, spectrum: np.ndarray) -> bool:
+        pair = main, other
+        if all(spectrum[hump.peak] > 10 * self._background[hump.peak] for hump in pair):
+            # Only their coming and going links a preamble's two tones, or the lobes of odd data.
+            are_tones = max(main.width, other.width) < LINE_COLUMNS and other.power > main.power / 2
+            mismatch = abs(self._lit(main, rows) - self._lit(other, rows))
+            if mismatch <= 2 and (are_tones or overlap(main.extent, other.extent) >= 0):
+                return True
+            if (
+                mismatch > 5
+                and min(main.width, other.width) > 2 * LINE_COLUMNS
+                and other.power > main.power / 30
+            ):
+                return False
+        widest = max(hump.core[1] - hump.core[0] for hump in pair)
+        is_near = abs(other.peak - main.peak) < 12 * widest
+        return is_near and move_together(self._spectrogram, rows, main, other)
+
     def _lit(self, hump: Hump, rows: Span) -> int:
         """For how many of these rows, and of a few around them, a hump is at its strength."""
         level = self._power[max(rows[0] - 8, 0) : rows[1] + 8, slice(*hump.core)].sum(axis=1)
@@ -291,21 +309,9 @@ class Scene:
                 core = min(core[0], main.peak - reach), max(core[1], main.peak + reach + 1)
         strangers = []
         for rank, other in enumerate(hump for hump in humps if hump is not main):
-            widest = max(hump.core[1] - hump.core[0] for hump in (main, other))
             inside = core[0] <= other.peak < core[1]
-            tested = rank < _MOST_RELATIVES and abs(other.peak - main.peak) < 12 * widest
-            # A preamble is two steady tones, which only their coming and going links.
-            is_twin = (
-                rank == 0
-                and max(main.width, other.width) < LINE_COLUMNS
-                and other.power > main.power / 2
-                and all(spectrum[h.peak] > 10 * self._background[h.peak] for h in (main, other))
-                and abs(self._lit(main, rows) - self._lit(other, rows)) <= 2
-            )
-            if (
-                inside
-                or is_twin
-                or (tested and move_together(self._spectrogram, rows, main, other))
+            if inside or (
+                rank < _MOST_RELATIVES and self._are_related(main, other, rows, spectrum)
             ):
                 extent = min(extent[0], other.extent[0]), max(extent[1], other.extent[1])
                 if other.power > main.power / 12:
