@@ -1,12 +1,13 @@
 """What the tuner must know of a signal to resample it: what is keyed, and how fast."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from scipy import fft
 
 from .carrier import line_track, turned
-from .clock import envelope_line, keying_line
+from .clock import Line, envelope_line, keying_line
 from .resampling import resampled
 from .series import lowest, pooled, power_of, smoothed
 from .shape import Shape
@@ -94,9 +95,31 @@ def _around_a_carrier(near: np.ndarray, lobe: float, share: float) -> Character:
     )
 
 
+class _Turning:
+    """How fast the phase turns, sample by sample."""
+
+    def __init__(self, near: np.ndarray) -> None:
+        self._values = (near[2:] * near[:-2].conj()).imag
+        squares = np.square(self._values - self._values.mean())
+        self.has_tones = bool(squares @ squares < 2.6 * len(squares) * squares.mean() ** 2)
+
+    @cached_property
+    def keying(self) -> Line:
+        return keying_line(self._values, _BAND)
+
+    def character(self) -> Character:
+        if _has_pilot(self._values - self._values.mean(), self.keying.rate):
+            return Character(Kind.REPEATING)
+        return Character(Kind.KEYED_FREQUENCY, self.keying.rate)
+
+
 def _without_a_carrier(near: np.ndarray, lobe_center: float, lobe: float, snr: float) -> Character:
     # What is left of the envelope's variance once the noise's part is taken away.
     variance = ((kurtosis := _kurtosis(near)) - 2) * (1 + 1 / snr) ** 2 + 1
+    turning = _Turning(near)
+    has_tones = variance < 0.15 and turning.has_tones
+    if has_tones and variance + 1 / snr < 0.08 and turning.keying.strength > _SURE:
+        return turning.character()
     in_lobe = near if lobe > 0.6 * _BAND else resampled(near, lobe_center, 0.75 * lobe, 1)
     if (levels := _on_one_axis(in_lobe, lobe)) is not None:
         # Its sign changes are a far clearer clock than its envelope, and are not fooled by data.
@@ -117,15 +140,9 @@ def _without_a_carrier(near: np.ndarray, lobe_center: float, lobe: float, snr: f
             return Character(Kind.TONE)
         return Character(Kind.CONSTELLATION, envelope.rate)
     if not has_clock or variance < 0.22:
-        turning = (near[2:] * near[:-2].conj()).imag
-        keying = keying_line(turning, _BAND)
-        turning -= turning.mean()
-        has_tones = variance < 0.15 and np.mean(turning**4) < 2.6 * np.mean(turning**2) ** 2
         # Two tones beat in the envelope, at a rate that is not the clock's.
-        if keying.strength > 1 and variance < 0.5 and (has_tones or not has_clock):
-            if _has_pilot(turning, keying.rate):
-                return Character(Kind.REPEATING)
-            return Character(Kind.KEYED_FREQUENCY, keying.rate)
+        if variance < 0.5 and (has_tones or not has_clock) and turning.keying.strength > 1:
+            return turning.character()
         has_clock &= not (has_tones and variance + 1 / snr < 0.1)
     has_clock &= variance < 0.88 + 1 / snr  # OFDM's pilots beat too, but it is as rough as noise
     if has_clock and envelope.strength > _SURE:

@@ -310,6 +310,8 @@ class Scene:
         strangers = []
         for rank, other in enumerate(hump for hump in humps if hump is not main):
             inside = core[0] <= other.peak < core[1]
+            if not inside and other.power < main.power / 100 and not self._is_steady(rows):
+                continue  # a faint part of a burst is wiped with its splatter
             if inside or (
                 rank < _MOST_RELATIVES and self._are_related(main, other, rows, spectrum)
             ):

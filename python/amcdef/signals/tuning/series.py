@@ -31,7 +31,7 @@ def smoothed(values: np.ndarray, width: float) -> np.ndarray:
 def pooled(values: np.ndarray, width: int) -> np.ndarray:
     """The means of whole groups along the first axis."""
     groups = len(values) // width
-    return values[: groups * width].reshape(groups, width, *values.shape[1:]).mean(axis=1)
+    return values[: groups * width].reshape(groups, width, *values.shape[1:]).sum(axis=1) / width
 
 
 def lowest(values: np.ndarray, share: float) -> np.ndarray:

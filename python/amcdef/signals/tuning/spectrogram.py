@@ -12,7 +12,8 @@ _ROWS_IN_CACHE = 1 << 15  # cells
 
 def skirt(distance: np.ndarray, width: float) -> np.ndarray:
     """1 up to a distance of 0, falling smoothly to 0 at `width`."""
-    return np.cos(np.pi / 2 * np.clip(distance / width, 0, 1), dtype=np.float32) ** 2
+    angles = distance.astype(np.float32) * np.float32(np.pi / 2 / width)
+    return np.square(np.cos(np.minimum(np.maximum(angles, 0), np.float32(np.pi / 2))))
 
 
 def _is_baseband(real: np.ndarray) -> bool:
