@@ -45,6 +45,13 @@ parameters:
   default: 'False'
   options: ['False', 'True']
   option_labels: ['No', 'Yes']
+- id: audio
+  label: Audio
+  dtype: bool
+  default: 'False'
+  options: ['False', 'True']
+  option_labels: ['No', 'Yes']
+  hide: part
 
 inputs:
 - label: in
@@ -76,6 +83,7 @@ templates:
         symbol_rate_hz=${symbol_rate_hz},
         path=${path},
         live=${live},
+        audio=${audio},
     )
 
 documentation: |-
@@ -92,6 +100,7 @@ documentation: |-
     Symbol Rate (Bd): replaces the estimate of its symbol rate.
     Export Folder: each tuned signal is also written there.
     Live: Yes for a radio: signals are also passed on when the source pauses, or after 5 s.
+    Audio: Yes for a receiver's audio. With No, samples with Q = 0 that peak at 0 Hz are baseband.
 
   Inputs
     in: samples of the whole band; real audio has Q = 0.
