@@ -56,7 +56,7 @@ def exercise(builders, weights, length, outputs, most_frames):
 
 def compact():
     length, (first, width, wide, dense, outputs) = size(60), (size(35) for _ in range(5))
-    shapes = [(9, 40), (2, 9), (first, 37), (width, first)]
+    shapes = [(9, 40), (2, 9), (first, 39), (width, first)]
     for hidden in [size(35) for _ in range(rng.integers(3))]:
         shapes += [(hidden, width), (hidden, width), (width, hidden)]
     weights = layers(*shapes, (wide, width), (dense, wide), (outputs, dense))
