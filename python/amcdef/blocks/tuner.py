@@ -1,6 +1,7 @@
 import queue
 import threading
 import time
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ from .tags import GAP, SIGNAL, TIME, WINDOW, SourceClock, split_tags
 from .tuned import description
 
 _WAIT_S = 0.05
+_PATIENCE_S = 1.0  # a source that gives nothing is not called again for a quarter of a second
 _QUEUED_SAMPLES = 1 << 21
 _IDLE_S, _LONGEST_WINDOW_S = 0.75, 5.0
 
@@ -67,13 +69,18 @@ class tuner(gr.hier_block2):
 class _Sending(Block):
     def __init__(self) -> None:
         super().__init__([], [np.complex64])
-        self._windows: queue.Queue[list[Piece]] = queue.Queue(1)
+        self._windows: queue.Queue[list[Piece]] = queue.Queue(2)
         self._pieces: list[Piece] = []
         self._unsent = np.empty(0, np.complex64)
         self.is_closed, self._has_stopped = threading.Event(), threading.Event()
 
     def name(self) -> str:
         return "tuner"
+
+    def close(self) -> None:
+        self.is_closed.set()
+        with suppress(queue.Full):
+            self._windows.put_nowait([])
 
     def offer(self, pieces: list[Piece]) -> bool:
         """Waits for room. False if nothing listens any more."""
@@ -86,16 +93,18 @@ class _Sending(Block):
         return False
 
     def began(self) -> None:
-        self._windows, self._pieces, self._unsent = queue.Queue(1), [], self._unsent[:0]
+        self._windows, self._pieces, self._unsent = queue.Queue(2), [], self._unsent[:0]
         self._has_stopped.clear()
 
     def process(self, inputs: Items, outputs: Items) -> int:
         if not len(self._unsent) and not self._pieces:
             is_closed = self.is_closed.is_set()
             try:
-                self._pieces = self._windows.get(not is_closed, _WAIT_S)[::-1]
+                self._pieces = self._windows.get(not is_closed, _PATIENCE_S)[::-1]
             except queue.Empty:
                 return DONE if is_closed else 0
+            if not self._pieces:  # woken by `close`
+                return self.process(inputs, outputs)
         room, made = outputs[0], 0
         while made < len(room) and (len(self._unsent) or self._pieces):
             if not len(self._unsent):
@@ -195,7 +204,7 @@ class _Tuning(Block):
             if self._missed and not self._has_tuned:
                 raise self._missed
         finally:
-            self._sending.is_closed.set()
+            self._sending.close()
 
     def _new_run(self, item: int) -> Tuner | None:
         """None while a retuned source leaves the wanted centre out."""

@@ -75,7 +75,9 @@ def onnx_session(graph: bytes) -> Any:
         "session.model_external_initializers_file_folder_path", os.devnull
     )
     try:
-        return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+        return onnxruntime.InferenceSession(
+            graph, options, providers=["CPUExecutionProvider"], enable_fallback=False
+        )
     except Exception as error:
         raise FileError(f"the model's ONNX graph does not load: {first_line(error)}") from error
 

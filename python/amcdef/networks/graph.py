@@ -49,7 +49,8 @@ def allowed_operator(name: str) -> Any:
     """`name` is an ATen operator and its overload, as in "conv1d.default"."""
     if name == GETITEM:
         return operator.getitem
-    family, _, overload = name.partition(".")
+    # Strides differ between devices and releases, and only a view depends on them.
+    family, _, overload = ("reshape.default" if name == "view.default" else name).partition(".")
     if not family.startswith("_") and not overload.endswith("out"):
         found = getattr(getattr(torch.ops.aten, family, None), overload, None)
         tags = getattr(found, "tags", None)

@@ -7,7 +7,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
 
 from ..modulators import SAMPLES_PER_SYMBOL, root_raised_cosine
-from .series import pooled, power_of, smoothed
+from .series import pooled, power_of, product, smoothed
 
 _TIMING_SYMBOLS = 32
 _MOST_SAMPLES = 1 << 13
@@ -63,9 +63,11 @@ def _symbols(samples: np.ndarray) -> np.ndarray:
     pulse, phases = root_raised_cosine(), np.arange(SAMPLES_PER_SYMBOL)
     delays = np.arange(3 * SAMPLES_PER_SYMBOL)[:, None] - SAMPLES_PER_SYMBOL - phases
     taps = pulse[len(pulse) // 2 + delays].astype(np.complex64)
-    filtered = np.hstack([periods[:-2], periods[1:-1], periods[2:]]) @ taps
+    filtered = product(np.hstack([periods[:-2], periods[1:-1], periods[2:]]), taps)
     group = min(_TIMING_SYMBOLS, len(filtered))
-    line = pooled(power_of(filtered), group) @ np.exp(2j * np.pi * phases / SAMPLES_PER_SYMBOL)
+    line = product(
+        pooled(power_of(filtered), group), np.exp(2j * np.pi * phases / SAMPLES_PER_SYMBOL)
+    )
     centres = np.rint(np.angle(smoothed(line, 15)) / (2 * np.pi) * SAMPLES_PER_SYMBOL).astype(int)
     chosen = np.repeat(centres % SAMPLES_PER_SYMBOL, group)
     return filtered[np.arange(len(chosen)), chosen]

@@ -9,7 +9,7 @@ from scipy import fft
 from .carrier import line_track, turned
 from .clock import Line, envelope_line, keying_line
 from .resampling import resampled
-from .series import lowest, pooled, power_of, smoothed
+from .series import dot, lowest, pooled, power_of, smoothed
 from .shape import Shape
 from .signal import Kind
 
@@ -101,7 +101,7 @@ class _Turning:
     def __init__(self, near: np.ndarray) -> None:
         self._values = (near[2:] * near[:-2].conj()).imag
         squares = np.square(self._values - self._values.mean())
-        self.has_tones = bool(squares @ squares < 2.6 * len(squares) * squares.mean() ** 2)
+        self.has_tones = bool(dot(squares, squares) < 2.6 * len(squares) * squares.mean() ** 2)
 
     @cached_property
     def keying(self) -> Line:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from .humps import Hump
-from .series import Span, lowest, peak_offset, power_of, smoothed
+from .series import Span, dot, lowest, peak_offset, power_of, smoothed
 from .spectrogram import Spectrogram, fast_even
 
 _MOST_ROWS = 192
@@ -25,7 +25,9 @@ def sidebands(spectrogram: Spectrogram, rows: np.ndarray, column: int, lit: np.n
     above, below = (spectrogram.cells[chosen[:, None], side] for side in (upper, twice - upper))
     reference = np.exp(-2j * np.angle(near[:, 1])).astype(np.complex64)
     products = above * below
-    coherence = np.abs(reference @ products) / (np.abs(products).sum(axis=0) + 1e-30)
+    coherence = np.abs(np.einsum("t,tk->k", reference, products)) / (
+        np.abs(products).sum(axis=0) + 1e-30
+    )
     spread = np.sqrt(power_of(products).sum(axis=0)) / (np.abs(products).sum(axis=0) + 1e-30)
     mirrored = coherence > np.maximum(0.45, 3.3 * spread)
     if not mirrored.any():
@@ -69,7 +71,7 @@ def move_together(spectrogram: Spectrogram, rows: Span, first: Hump, second: Hum
 
     def correlation(one: np.ndarray, other: np.ndarray) -> float:
         one, other = one - one.mean(), other - other.mean()
-        return float(one @ other / np.sqrt((one @ one) * (other @ other) + 1e-30))
+        return float(dot(one, other) / np.sqrt(dot(one, one) * dot(other, other) + 1e-30))
 
     # A receiver's gain moves all signals together, but slowly.
     quick = [size - smoothed(size, 12 * width / narrowest) for size in sizes]

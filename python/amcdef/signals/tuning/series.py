@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
+_BLAS_SERIAL = 4000  # multiply-accumulates
 Span = tuple[int, int]  # start and stop
 
 
@@ -50,6 +51,16 @@ def containing(weights: np.ndarray, share: float) -> tuple[float, float]:
 
 def power_of(samples: np.ndarray) -> np.ndarray:
     return np.square(np.abs(samples))
+
+
+def product(rows: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """`rows @ other`, in pieces too small for BLAS to start threads, which would then spin."""
+    step = max(1, _BLAS_SERIAL * (8 if other.ndim > 1 else 1) // other.size)
+    return np.concatenate([rows[at : at + step] @ other for at in range(0, len(rows), step)])
+
+
+def dot(first: np.ndarray, second: np.ndarray) -> float:
+    return float(np.einsum("i,i", first, second))  # not BLAS, for the same reason
 
 
 def peak_offset(values: np.ndarray, index: int) -> float:

@@ -7,12 +7,13 @@ import numpy as np
 
 from ...errors import ArgumentError, within
 from .scene import MAX_BOXES
-from .series import overlap, runs
+from .series import Span, overlap, runs
 from .signal import Kind, Overrides, Signal, Window
 from .window import signals_in
 
 _WINDOW_S = 0.25
 _SHORTEST, _LONGEST, _WITHOUT_A_RATE = 17, 20, 19  # windows, in powers of two
+_EDGE = 2048  # samples by which a row of the spectrogram can miss the end of a burst
 _LEAST_KEPT = 1024  # tuned samples, so that the tail of a burst can still be classified
 
 
@@ -58,7 +59,16 @@ class Tuner:
         return [self._advance(self._held)] if self._held else []
 
     def _advance(self, count: int) -> Window:
-        found = signals_in(self._buffer[: self._held], self._overrides, self._is_audio)
+        def matters(span: Span, center: float) -> bool:
+            """Not if the next window will give it, or the last one has."""
+            return span[0] < count and not any(
+                signal.band[0] < center < signal.band[1]
+                and self._start + span[1] <= signal.span[1] + _EDGE
+                and signal.span[1] < self._start + self._step // 4 - _EDGE
+                for signal in self._reported
+            )
+
+        found = signals_in(self._buffer[: self._held], self._overrides, self._is_audio, matters)
         found = [replace(s, sample_start=self._start + s.sample_start) for s in found]
         found = [signal for signal in found if signal.sample_start < self._start + count]
         new = sorted(filter(None, map(self._unreported, found)), key=lambda s: (s.span, s.center))

@@ -1,6 +1,6 @@
 """Every signal in one window of samples."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -8,10 +8,11 @@ import numpy as np
 from .kinship import remove_dc_spike
 from .measurement import measure
 from .scene import Box, Scene
-from .series import overlap
+from .series import Span, overlap
 from .signal import Kind, Overrides, Signal
 from .spectrogram import Spectrogram
 
+Matters = Callable[[Span, float], bool]  # whether to measure what has this span and centre
 LEAST_SAMPLES = 128
 _LIKE_FM = Kind.KEYED_FREQUENCY, Kind.STEADY, Kind.REPEATING, Kind.CARRIER, Kind.TONE
 _SHAPELESS = Kind.SYLLABIC, Kind.REPEATING, Kind.OTHER  # as the loud passages of FM are
@@ -65,7 +66,9 @@ def _are_different(parts: list[Signal]) -> bool:
     )
 
 
-def _searched(spectrogram: Spectrogram, scene: Scene, overrides: Overrides) -> Iterator[Signal]:
+def _searched(
+    spectrogram: Spectrogram, scene: Scene, overrides: Overrides, matters: Matters
+) -> Iterator[Signal]:
     def measured(box: Box) -> tuple[Box, Signal | None]:
         signal = measure(spectrogram, box, overrides)
         return box, signal if signal and (
@@ -75,7 +78,10 @@ def _searched(spectrogram: Spectrogram, scene: Scene, overrides: Overrides) -> I
     wanted = (overrides.center or 0) * spectrogram.size + spectrogram.zero
     for whole in scene:
         low, high = whole.hump.core
-        if overrides.center is not None and not low - 1 <= wanted <= high:
+        span = whole.rows[0] * spectrogram.hop, whole.rows[1] * spectrogram.hop
+        center = ((low + high - 1) / 2 - spectrogram.zero) / spectrogram.size
+        is_unwanted = overrides.center is not None and not low - 1 <= wanted <= high
+        if is_unwanted or not matters((span[0] - 2 * spectrogram.hop, span[1]), center):
             scene.take(whole)
             continue
         results = [measured(box) for box in scene.turns(whole)]
@@ -89,7 +95,9 @@ def _searched(spectrogram: Spectrogram, scene: Scene, overrides: Overrides) -> I
                 scene.dismiss(box)
 
 
-def signals_in(samples: np.ndarray, overrides: Overrides, is_audio: bool = False) -> list[Signal]:
+def signals_in(
+    samples: np.ndarray, overrides: Overrides, is_audio: bool, matters: Matters
+) -> list[Signal]:
     """Offsets count from the first of the `samples`, which may be at any gain."""
     peak = float(np.abs(samples.view(np.float32)).max(initial=0))
     if not np.isfinite(peak):
@@ -111,7 +119,7 @@ def signals_in(samples: np.ndarray, overrides: Overrides, is_audio: bool = False
         boxes = scene.forced((low, min(max(high, low) + 1, last)))
         found = [signal for box in boxes if (signal := measure(spectrogram, box, overrides))]
     else:
-        found = list(_searched(spectrogram, scene, overrides))
+        found = list(_searched(spectrogram, scene, overrides, matters))
         found = [each for each in found if not _is_artefact(each, found, 1 / spectrogram.size)]
     if gain != 1:
         found = [
