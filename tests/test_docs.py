@@ -174,6 +174,7 @@ def files(tmp_path_factory, rml):
     folder = tmp_path_factory.mktemp("examples")
     write_recordings(folder)
     write_data_set(folder)
+    shutil.copytree(ROOT / "examples", folder / "examples")
     undefended(rml).save(folder / "my.amcdef")
     rml.save(folder / "defended.amcdef")
     return folder

@@ -88,8 +88,9 @@ def test_a_frame_does_not_depend_on_its_batch(mixed, name, engine, data):
     model = amcdef.load_model(name, engine=engine)
     rows = data.draw(st.lists(st.integers(0, 39), min_size=1, max_size=20))
     whole, part = model.classify(mixed[:40]), model.classify(mixed[rows])
-    assert np.array_equal(part.probabilities, whole.probabilities[rows])
-    assert np.array_equal(part.scores, whole.scores[rows])
+    slack = 1e-6 if engine == "torch" else 0  # some builds of Torch round each row differently
+    np.testing.assert_allclose(part.probabilities, whole.probabilities[rows], rtol=0, atol=slack)
+    np.testing.assert_allclose(part.scores, whole.scores[rows], rtol=0, atol=slack)
 
 
 def test_flagged_frames_go_pruned_to_the_tuned_classifier(paper, mixed):
