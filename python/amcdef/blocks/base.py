@@ -14,6 +14,7 @@ import pmt
 from gnuradio import gr
 
 from ..errors import AmcdefError
+from .gateway import hold_thread_state, items_at, release_thread_state
 from .owner import find_owner
 
 DONE, PRODUCED = -1, -2  # what work may return instead of a count
@@ -114,6 +115,15 @@ class Block(gr.basic_block):
     def forecast(self, noutput_items: int, ninputs: int) -> list[int]:
         return [1] * ninputs
 
+    def handle_general_work(
+        self, room: int, waiting: list[int], inputs: list[object], outputs: list[object]
+    ) -> int:
+        """What the scheduler calls, with the address of each port's buffer."""
+        return self.general_work(
+            list(map(items_at, inputs, self.in_sig(), waiting)),
+            [items_at(output, item, room) for output, item in zip(outputs, self.out_sig(), strict=False)],
+        )
+
     def general_work(self, inputs: Items, outputs: Items) -> int:
         if self._finishing or self.error:
             return DONE
@@ -154,6 +164,7 @@ class Block(gr.basic_block):
         return _stopped_at.get(self) != math.inf
 
     def start(self) -> bool:
+        hold_thread_state()
         _stopped_at[self], self._started_at = math.inf, time.monotonic()
         try:
             # GNU Radio notes each buffer's size as its limit, and then ignores our minimum.
@@ -173,4 +184,5 @@ class Block(gr.basic_block):
             if stopped_at < self._started_at:
                 _stopped_at.pop(block, None)
         _stopped_at[self] = time.monotonic()
+        release_thread_state()
         return True

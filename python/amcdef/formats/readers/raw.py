@@ -8,6 +8,7 @@ import stat
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from io import FileIO
 from typing import IO
 
 import numpy as np
@@ -86,16 +87,17 @@ def raw_stream(path: PathLike, name: str, encoding: Encoding) -> Layout:
     return Layout(chunks, is_live=not file.seekable(), datatype=encoding.datatype)
 
 
-def _arrivals(file: IO[bytes]) -> Iterator[bytes]:
+def _arrivals(file: FileIO) -> Iterator[bytes]:
     """Whatever has arrived, even if nothing, so that a quiet pipe never blocks a shutdown."""
     # The usual 64 kB is 3 ms at 2.4 MS/s, less than one wait for the GIL. Only Linux's pipes grow.
     with suppress(OSError, AttributeError):
         fcntl.fcntl(file, fcntl.F_SETPIPE_SZ, CHUNK_BYTES)
+    room = memoryview(bytearray(CHUNK_BYTES))  # `read` would map and unmap that much each time
     while True:
-        data = file.read(CHUNK_BYTES) if select.select([file], [], [], _WAIT_S)[0] else None
-        if data == b"":
+        count = file.readinto(room) if select.select([file], [], [], _WAIT_S)[0] else None
+        if count == 0:
             return
-        yield data or b""
+        yield bytes(room[: count or 0])
 
 
 def _checked(chunks: Iterable[bytes], encoding: Encoding) -> Iterator[bytes]:
