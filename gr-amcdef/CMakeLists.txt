@@ -6,6 +6,7 @@ add_compile_options($<$<NOT:$<CONFIG:Debug>>:-O3> -Wall -Wextra -ffp-contract=of
                     $<$<CXX_COMPILER_ID:GNU>:-fcx-limited-range>)
 
 add_subdirectory(engine)
-pybind11_add_module(_core bindings.cc engine_bindings.cc channel.cc fading.cc frames.cc smoother.cc)
+pybind11_add_module(_core bindings.cc engine_bindings.cc tuning_bindings.cc
+                    channel.cc fading.cc frames.cc smoother.cc tuning/filters.cc)
 target_link_libraries(_core PRIVATE engine)
 install(TARGETS _core DESTINATION ${PACKAGE_DIR})

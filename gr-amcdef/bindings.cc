@@ -110,16 +110,11 @@ py::array frame_powers(const Array<Sample>& frames)
     });
 }
 
-// Calls work(row) for each row of `values`. On a live stream there are so few that handing the
-// GIL to another block, and waiting to get it back, would take longer than the work.
 template <typename Work>
 void each_row(const py::array& values, Work work)
 {
-    constexpr py::ssize_t BRIEF = 1 << 15;
     const size_t count = values.shape(0);
-    std::optional<py::gil_scoped_release> unlocked;
-    if (values.size() > BRIEF)
-        unlocked.emplace();
+    const Unlocked unless_brief(values.size());
     for (size_t row = 0; row < count; ++row)
         work(row);
 }
@@ -157,6 +152,7 @@ py::array probabilities(const Array<float>& logits, const Array<double>& powers)
 PYBIND11_MODULE(_core, module)
 {
     bind_engine(module);
+    bind_tuning(module);
     module.attr("TAPS") = TAPS;
     module.def("frame_powers", frame_powers);
     module.def(

@@ -17,6 +17,22 @@ inline void require(bool condition, const char* message)
         throw py::value_error(message);
 }
 
+// Releases the GIL for work on many values. On a live stream there are so few that handing it to
+// another block, and waiting to get it back, would take longer than the work.
+class Unlocked
+{
+public:
+    explicit Unlocked(py::ssize_t values)
+    {
+        if (values > 1 << 15)
+            d_release.emplace();
+    }
+
+private:
+    std::optional<py::gil_scoped_release> d_release;
+};
+
 void bind_engine(py::module_& module);
+void bind_tuning(py::module_& module);
 
 } // namespace amcdef

@@ -1,6 +1,8 @@
 // Counter-based Gaussian noise: a value depends only on its key and index, never on
-// how the stream was chunked. libm's log and sincos would keep the loop scalar.
+// how the stream was chunked. libm's log would keep the loop scalar.
 #pragma once
+
+#include "half_angle.h"
 
 #include <cmath>
 #include <cstdint>
@@ -44,11 +46,7 @@ inline void fill_gaussian(uint64_t key, int count, float* __restrict re, float* 
         const uint32_t first = mix32(mix32(low + uint32_t(n)) ^ high);
         const uint32_t second = mix32(first + low);
         const float radius = std::sqrt(minus_log((float(int32_t(first >> 1)) + 1) * 0x1p-31f));
-        const float half = float(int32_t(second)) * (1.57079633f * 0x1p-31f), h2 = half * half;
-        const float s =
-            half * (1 - h2 * (1.f / 6 - h2 * (1.f / 120 - h2 * (1.f / 5040 - h2 / 362880))));
-        const float c =
-            1 - h2 * (0.5f - h2 * (1.f / 24 - h2 * (1.f / 720 - h2 * (1.f / 40320 - h2 / 3628800))));
+        const auto [c, s] = HalfAngle(second);
         re[n] = radius * (c * c - s * s);
         im[n] = radius * 2 * s * c;
     }

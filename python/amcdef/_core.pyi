@@ -1,4 +1,5 @@
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -60,3 +61,35 @@ class Smoother:
     def __init__(self, states: int, penalty: float, lag: int) -> None: ...
     def push(self, evidence: np.ndarray) -> np.ndarray: ...
     def flush(self) -> np.ndarray: ...
+
+# The tuner's statistics. They keep float32, and take any other real type as float64.
+def smoothed(values: np.ndarray, width: float, /) -> np.ndarray:
+    """The mean over an odd number of neighbours near `width`. The values may be complex."""
+
+def pooled(values: np.ndarray, width: int, /) -> np.ndarray:
+    """The means of whole groups along the first axis."""
+
+def row_means(table: np.ndarray, /) -> np.ndarray: ...
+def lowest(values: np.ndarray, share: float, /) -> Any:
+    """The quantile of a series, or of each row of a table, without interpolation."""
+
+def containing(weights: np.ndarray, share: float, /) -> tuple[float, float]:
+    """The fractional edges that leave equal parts of the weight outside `share` of it."""
+
+def runs(mask: np.ndarray, bridged: int = 0) -> list[tuple[int, int]]:
+    """The stretches where `mask` holds, joined across gaps of up to `bridged`."""
+
+# The tuner's filters, on complex64. Frequencies are in cycles a sample.
+def power_of(samples: np.ndarray, /) -> np.ndarray: ...
+def turned(samples: np.ndarray, offsets: np.ndarray, /) -> np.ndarray:
+    """The samples less a frequency offset, which is given for each of equal stretches."""
+
+def correlated(samples: np.ndarray, taps: np.ndarray, /) -> np.ndarray:
+    """As `numpy.correlate` gives, for real taps."""
+
+def resampled(samples: np.ndarray, center: float, cutoff: float, rate: float, /) -> np.ndarray:
+    """The band within `cutoff` of `center`, moved to 0 Hz, at `rate` times the sample rate.
+
+    The gain is 1 up to 0.87 of the cutoff, and 0 from 1.13. The band is cut at half of
+    either rate, and the samples must hold nothing beyond 0.87 of their own half.
+    """

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .series import pooled, product
+from .series import median, pooled
 
 _CYCLES = 200  # of the bandwidth in a chunk, so that its width is known to a few percent
 _MOST_CHUNKS, _LEAST_CHUNKS = 48, 3
@@ -17,13 +17,13 @@ def changes(power: np.ndarray, noise: float, width: int) -> list[int]:
         return []
     chunks = np.maximum(pooled(power, rows) - 2 * noise, noise * 1e-3).astype(np.float64)
     columns, totals = np.arange(power.shape[1]), chunks.sum(axis=1)
-    centres = product(chunks, columns) / totals
+    centres = np.einsum("tk,k", chunks, columns) / totals
     spreads = (chunks * np.abs(columns - centres[:, None])).sum(axis=1) / totals + 0.1
-    traits = np.c_[np.log(spreads), centres / np.median(spreads) / 2, np.log(totals)] / _STEPS
+    traits = np.array([np.log(spreads), centres / median(spreads) / 2, np.log(totals)]).T / _STEPS
     # Steps between short neighbouring runs, against the scatter within them.
     runs = np.lib.stride_tricks.sliding_window_view(traits, _LEAST_CHUNKS, axis=0)
     before, after = runs[: -_LEAST_CHUNKS - 1], runs[_LEAST_CHUNKS + 1 :]
-    scatter = np.median(np.abs(np.diff(traits, axis=0)), axis=0)
+    scatter = median(np.abs(traits[1:] - traits[:-1]).T)
     jumps = np.maximum(
         after.min(axis=2) - before.max(axis=2), before.min(axis=2) - after.max(axis=2)
     )
@@ -34,7 +34,8 @@ def changes(power: np.ndarray, noise: float, width: int) -> list[int]:
     sides = chunks[chunk - _LEAST_CHUNKS : chunk], chunks[chunk + 1 : chunk + 1 + _LEAST_CHUNKS]
     old, new = (side.mean(axis=0) + 2 * noise for side in sides)
     first = (chunk - 1) * rows
-    for_old = product(power[first : first + 3 * rows], 1 / new - 1 / old) + np.log(new / old).sum()
+    for_old = np.einsum("tk,k", power[first : first + 3 * rows], 1 / new - 1 / old)
+    for_old += np.log(new / old).sum()
     cut = first + 1 + int(np.cumsum(for_old).argmax())
     later = changes(power[cut:], noise, width)
     return [*changes(power[:cut], noise, width), cut, *(cut + row for row in later)]

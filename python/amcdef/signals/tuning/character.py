@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy import fft
 
-from .carrier import line_track, turned
+from ..._core import resampled, turned
+from .carrier import line_track
 from .clock import Line, envelope_line, keying_line
-from .resampling import resampled
-from .series import dot, lowest, pooled, power_of, smoothed
+from .series import dot, lowest, mean, normalise, pooled, power_of, smoothed, windows
 from .shape import Shape
 from .signal import Kind
 
@@ -28,7 +28,7 @@ def _repeats(samples: np.ndarray) -> bool:
     echoes = power_of(fft.ifft(power_of(fft.fft(samples, size)))[24 : len(samples) // 2])
     groups = echoes[: len(echoes) // 128 * 128].reshape(-1, 128)
     return bool(
-        (groups.max(axis=1) > (16 + 1.3 * np.log2(len(echoes) + 1)) * lowest(groups.T, 0.5)).any()
+        (groups.max(axis=1) > (16 + 1.3 * np.log2(len(echoes) + 1)) * lowest(groups, 0.5)).any()
     )
 
 
@@ -44,7 +44,7 @@ def _has_syllables(samples: np.ndarray) -> bool:
 def _kurtosis(samples: np.ndarray) -> float:
     """1 for a steady envelope and 2 for noise, whatever fading does to the level."""
     power, width = power_of(samples), min(len(samples), 512)
-    return float(np.mean(pooled(power * power, width) / (pooled(power, width) ** 2 + 1e-30)))
+    return float(mean(pooled(power * power, width) / (pooled(power, width) ** 2 + 1e-30)))
 
 
 def _on_one_axis(samples: np.ndarray, lobe: float) -> np.ndarray | None:
@@ -69,7 +69,8 @@ def _has_pilot(turning: np.ndarray, rate: float) -> bool:
     FSK has that tone only during a preamble.
     """
     cycles = max(16, int(len(turning) * rate / 2 / 24))
-    tone = pooled(turned(turning, np.array([rate / 2])), min(int(2 * cycles / rate), len(turning)))
+    length = min(int(2 * cycles / rate), len(turning))
+    tone = windows(turned(turning, np.array([rate / 2])), length, length).sum(axis=1)
     steps = tone[1:] * tone[:-1].conj()
     return len(steps) > 6 and bool(np.mean(np.abs(np.angle(steps)) < 0.6) > 0.85)
 
@@ -79,7 +80,7 @@ def _around_a_carrier(near: np.ndarray, lobe: float, share: float) -> Character:
     locked = near * np.exp(-1j * np.angle(carrier))
     sides = locked - np.abs(carrier)
     # A modulated carrier swings along one line, and noise beside a tone in every direction.
-    if abs(np.mean(sides**2)) < (0.08 + 7 / np.sqrt(len(near))) * power_of(sides).mean():
+    if abs(np.mean(sides**2)) < (0.08 + 7 / np.sqrt(len(near))) * mean(power_of(sides)):
         if share > 0.7:
             return Character(Kind.TONE)
         if _kurtosis(sides) > 1.85:
@@ -99,16 +100,17 @@ class _Turning:
     """How fast the phase turns, sample by sample."""
 
     def __init__(self, near: np.ndarray) -> None:
-        self._values = (near[2:] * near[:-2].conj()).imag
-        squares = np.square(self._values - self._values.mean())
-        self.has_tones = bool(dot(squares, squares) < 2.6 * len(squares) * squares.mean() ** 2)
+        self._values = (near[2:] * near[:-2].conj()).imag.copy()
+        self._values -= mean(self._values)
+        squares = np.square(self._values)
+        self.has_tones = bool(dot(squares, squares) < 2.6 * len(squares) * mean(squares) ** 2)
 
     @cached_property
     def keying(self) -> Line:
         return keying_line(self._values, _BAND)
 
     def character(self) -> Character:
-        if _has_pilot(self._values - self._values.mean(), self.keying.rate):
+        if _has_pilot(self._values, self.keying.rate):
             return Character(Kind.REPEATING)
         return Character(Kind.KEYED_FREQUENCY, self.keying.rate)
 
@@ -120,7 +122,7 @@ def _without_a_carrier(near: np.ndarray, lobe_center: float, lobe: float, snr: f
     has_tones = variance < 0.15 and turning.has_tones
     if has_tones and variance + 1 / snr < 0.08 and turning.keying.strength > _SURE:
         return turning.character()
-    in_lobe = near if lobe > 0.6 * _BAND else resampled(near, lobe_center, 0.75 * lobe, 1)
+    in_lobe = near if lobe > 0.6 * _BAND else resampled(near, lobe_center, 0.86 * lobe, 1)
     if (levels := _on_one_axis(in_lobe, lobe)) is not None:
         # Its sign changes are a far clearer clock than its envelope, and are not fooled by data.
         line = keying_line(levels, lobe, (1,))
@@ -162,9 +164,9 @@ def character_of(samples: np.ndarray, shape: Shape, snr: float) -> Character:
     zoom = shape.bandwidth / _BAND
     most = int(_MOST_SAMPLES / (3 if snr > 25 else 1) / zoom)  # a clear clock shows sooner
     skipped = max(0, len(samples) - most) // 2
-    edge = max(0.6 * shape.bandwidth, min(0.75 * shape.lobe, 0.8 * shape.bandwidth))
-    near = resampled(samples[skipped : skipped + most], shape.center, edge, zoom)
-    near /= np.sqrt(power_of(near).mean()) + 1e-30
+    cutoff = max(0.69 * shape.bandwidth, min(0.86 * shape.lobe, 0.92 * shape.bandwidth))
+    near = resampled(samples[skipped : skipped + most], shape.center, cutoff, zoom)
+    normalise(near)
     if shape.carrier_share:
         kind, rate = _around_a_carrier(near, shape.lobe / zoom, shape.carrier_share)
     else:

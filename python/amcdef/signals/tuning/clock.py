@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import fft
 
-from .series import lowest, peak_offset, pooled, power_of, smoothed
+from .series import lowest, mean, peak_offset, pooled, power_of, smoothed
 
 _MOST_SAMPLES = 1 << 16
 _SLOWEST = 1 / 25  # of the bandwidth, for keyed frequency or amplitude
@@ -25,13 +25,13 @@ def _lines(
     Also the first frequency, and the spacing.
     """
     size = fft.next_fast_len(2 * len(series), real=True)
-    power = power_of(fft.rfft((series - series.mean()).astype(np.float32), size))
+    power = power_of(fft.rfft(series - mean(series), size))
     first, last = max(int(low * size), 8), min(int(high * size) + 2, len(power))
     if last - first < 16:
         return np.ones(1), np.zeros(1), low, 0
     power, group = power[first:last], min(max(96, (last - first) // 24), last - first)
     groups = power[: len(power) // group * group].reshape(-1, group)
-    medians = lowest(groups.T, 0.5)
+    medians = lowest(groups, 0.5)
     # Where the spectrum falls steeply, a group's first values tower over its median.
     medians = np.maximum(medians, medians[0] / 50)
     usual = np.interp(np.arange(len(power)), (np.arange(len(groups)) + 0.75) * group, medians)

@@ -18,7 +18,7 @@ def agc_gains(power: np.ndarray, live: np.ndarray) -> np.ndarray:
         return gains
     heard, level = power[live][:, passband], without_lines(mean)[passband]
     quiet = level <= lowest(level, 0.3)  # the columns that are least likely to hold a signal
-    noise = lowest(np.abs(uniform_filter(heard[:, quiet] / level[quiet], 3)).T, 0.4)
+    noise = lowest(np.abs(uniform_filter(heard[:, quiet] / level[quiet], 3)), 0.4)
     noise, totals = (median_filter(series, 9) for series in (noise, heard.sum(axis=1)))
     loudest = noise >= lowest(noise, 0.9)
     ratios = noise / (lowest(noise[loudest], 0.1) + 1e-30)

@@ -4,10 +4,9 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from scipy.ndimage import median_filter
 
-from .series import Span, chance_level, containing, lowest, runs, smoothed
+from .series import Span, chance_level, containing, lowest, median, runs, smoothed, windows
 
 LINE_COLUMNS = 5  # the widest that a steady tone appears
 _LEAST_RATIO = 1.5
@@ -27,10 +26,10 @@ def noise_floor(spectrum: np.ndarray) -> np.ndarray:
     """Follows a receiver's gentle roll-off, but not so far up as to hide a wide signal."""
     level = smoothed(spectrum, len(spectrum) / 64)
     step = max(1, len(level) // 64)
-    coarse = np.median(level[: len(level) // step * step].reshape(-1, step), axis=1)
+    coarse = median(windows(level, step, step))
     for extreme in (np.min, np.max):  # an opening, over nearly a third of the band
         half = len(coarse) // 7
-        coarse = extreme(sliding_window_view(np.pad(coarse, half, "edge"), 2 * half + 1), axis=1)
+        coarse = extreme(windows(np.pad(coarse, half, "edge"), 2 * half + 1), axis=1)
     shape = np.interp(np.arange(len(level)), (np.arange(len(coarse)) + 0.5) * step, coarse)
     return np.minimum(shape, 4 * lowest(level, 0.1))
 

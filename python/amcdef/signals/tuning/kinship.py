@@ -3,7 +3,7 @@
 import numpy as np
 
 from .humps import Hump
-from .series import Span, dot, lowest, peak_offset, power_of, smoothed
+from .series import Span, dot, lowest, mean, peak_offset, power_of, row_means, smoothed
 from .spectrogram import Spectrogram, fast_even
 
 _MOST_ROWS = 192
@@ -17,7 +17,7 @@ def sidebands(spectrogram: Spectrogram, rows: np.ndarray, column: int, lit: np.n
     """
     chosen = rows[:: len(rows) // _MOST_ROWS + 1]
     near = spectrogram.cells[chosen[:, None], np.clip(column + np.arange(-1, 2), 0, len(lit) - 1)]
-    twice = round(2 * (column + peak_offset(power_of(near).mean(axis=0), 1)))
+    twice = round(2 * (column + peak_offset(mean(power_of(near)), 1)))
     upper = np.arange(column + 3, min(len(lit), twice + 1))
     upper = upper[lit[upper] & lit[twice - upper]]
     if not len(upper):
@@ -39,11 +39,11 @@ def sidebands(spectrogram: Spectrogram, rows: np.ndarray, column: int, lit: np.n
 def remove_dc_spike(spectrogram: Spectrogram) -> None:
     """Unless the line at 0 Hz is the carrier of a signal."""
     zero, rows = spectrogram.zero, np.flatnonzero(spectrogram.whole)
-    totals = spectrogram.power.sum(axis=1)[rows]
+    totals = row_means(spectrogram.power)[rows]
     quiet = rows[totals <= 1.3 * lowest(totals, 0.1)]
 
     def has_sidebands(chosen: np.ndarray) -> bool:
-        spectrum = spectrogram.power[chosen[:: len(chosen) // _MOST_ROWS + 1]].mean(axis=0)
+        spectrum = mean(spectrogram.power[chosen[:: len(chosen) // _MOST_ROWS + 1]])
         if not zero or spectrum[zero] < 10 * lowest(spectrum, 0.5):
             return False
         reach = sidebands(spectrogram, chosen, zero, np.ones(len(spectrum), bool))
@@ -70,7 +70,7 @@ def move_together(spectrogram: Spectrogram, rows: Span, first: Hump, second: Hum
     least = max(0.2, 4 / np.sqrt(count * narrowest / 3))
 
     def correlation(one: np.ndarray, other: np.ndarray) -> float:
-        one, other = one - one.mean(), other - other.mean()
+        one, other = one - mean(one), other - mean(other)
         return float(dot(one, other) / np.sqrt(dot(one, one) * dot(other, other) + 1e-30))
 
     # A receiver's gain moves all signals together, but slowly.

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..._core import resampled, turned
 from ..modulators import SAMPLES_PER_SYMBOL
-from .carrier import line_track, suppressed_carrier, turned
+from .carrier import line_track, suppressed_carrier
 from .character import Character, character_of
 from .humps import LINE_COLUMNS, level_beside
-from .resampling import resampled
 from .scene import Box
 from .series import Span, lowest, pooled, power_of, smoothed
 from .shape import FineSpectrum, Shape
@@ -17,6 +17,7 @@ from .spectrogram import Spectrogram, fast_even
 
 _CLOCKLESS_BAND = 0.4  # the share of the output rate that a signal without a clock gets
 _WIDEST_BAND = 0.7
+_ROOM = 1.15  # the least oversampling at which the resampler stops all images
 _FASTEST_CLOCK = 0.7  # of the sample rate; a faster line is an alias
 _SENT_NOISE = 10  # the least SNR at which a noise-like signal is reported
 _LEAST_SAMPLES = 16
@@ -44,7 +45,7 @@ def _tuned(
     rate = shape.bandwidth / _CLOCKLESS_BAND
     if symbol_rate:
         rate = max(SAMPLES_PER_SYMBOL * symbol_rate, shape.bandwidth / _WIDEST_BAND)
-    tuned, track = resampled(samples, shape.center, 0.7 * shape.bandwidth, rate), None
+    tuned, track = resampled(samples, shape.center, 0.8 * shape.bandwidth, rate), None
     if follow and len(tuned) >= 128:
         if kind is Kind.CARRIER:
             track = line_track(tuned, 0.02, (512,))
@@ -68,7 +69,7 @@ def _baseband(spectrogram: Spectrogram, box: Box) -> _Baseband:
     low, high = box.hump.core
     margin = max(2, round(0.4 * (high - low)))
     passed = max(low - margin, box.room[0]), min(high + margin, box.room[1])
-    middle, columns = sum(passed) // 4 * 2, fast_even(max(16, passed[1] - passed[0] + 8))
+    middle, columns = sum(passed) // 4 * 2, fast_even(max(16, _ROOM * (passed[1] - passed[0] + 6)))
     rows = max(box.rows[0] - 1, 0), min(box.rows[1] + 1, len(spectrogram.cells))
     scale, offset = columns / spectrogram.size, rows[0] * spectrogram.hop
     samples = spectrogram.baseband(rows, passed, middle, columns)

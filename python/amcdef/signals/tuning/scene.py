@@ -19,7 +19,7 @@ from .humps import (
     without_lines,
 )
 from .kinship import move_together, sidebands
-from .series import Span, chance_level, lowest, overlap, pooled, runs, smoothed
+from .series import Span, chance_level, lowest, mean, median, overlap, pooled, row_means, runs, smoothed
 from .spectrogram import Spectrogram
 
 MAX_BOXES = 400  # in one window
@@ -52,6 +52,10 @@ def _joined(spans: list[Span], pause: float, whole: float) -> list[Span]:
     return joined
 
 
+def _pooled_columns(table: np.ndarray, width: int) -> np.ndarray:
+    return pooled(table.ravel(), width).reshape(len(table), -1)
+
+
 class Scene:
     """Iterating gives boxes. Answer each with `take`, or with `dismiss` if it was only noise."""
 
@@ -69,14 +73,14 @@ class Scene:
         # What is nearly always there: noise, spurs and continuous signals.
         live = self._power if self._live.all() else self._power[self._live]
         group = max(min(4, len(live)), len(live) // 100)
-        self._background = lowest(pooled(live, group), 0.15) * (1 + 1.4 / np.sqrt(group))
+        self._background = lowest(pooled(live, group).T, 0.15) * (1 + 1.4 / np.sqrt(group))
         if not self._is_audio:  # a single silence shows that a signal is not the background
             silence = smoothed(pooled(live, min(4, len(live))).min(axis=0), 5)
             self._background = np.minimum(self._background, 16 * np.abs(silence))
-        mean = live.mean(axis=0)
-        self._floor = np.minimum(noise_floor(mean), 1.2 * noise_floor(self._background))
+        usual = mean(live)
+        self._floor = np.minimum(noise_floor(usual), 1.2 * noise_floor(self._background))
         self._floor = self._floor.clip(spectrogram.faintest)
-        self._background = np.minimum(self._background, mean).clip(self._floor / 2)
+        self._background = np.minimum(self._background, usual).clip(self._floor / 2)
 
     def __iter__(self) -> Iterator[Box]:
         for seeds_of in (self._lasting_seeds, self._brief_seeds):
@@ -149,13 +153,16 @@ class Scene:
         return bool(box.spectrum[core].mean() < 4 * self._passband[core].max())
 
     def _spectrum(self, rows: Span) -> np.ndarray:
-        return self._power[slice(*rows)].sum(axis=0) / max(1, self._live[slice(*rows)].sum())
+        return mean(self._power[slice(*rows)]) * ((rows[1] - rows[0]) / max(1, self._live_in(rows)))
+
+    def _live_in(self, rows: Span) -> int:
+        return int(np.count_nonzero(self._live[slice(*rows)]))
 
     def _is_steady(self, rows: Span) -> bool:
-        return bool(self._live[slice(*rows)].sum() > 0.8 * self._live.sum())
+        return self._live_in(rows) > 0.8 * self._live_in(self._all)
 
     def _lasting_seeds(self) -> list[Span]:
-        spectrum, count = self._spectrum(self._all), int(self._live.sum())
+        spectrum, count = self._spectrum(self._all), self._live_in(self._all)
         humps = find_humps(
             spectrum,
             with_pedestals(spectrum, self._floor, count, self._is_audio),
@@ -168,13 +175,13 @@ class Scene:
         """Bands with a burst too short or weak to show in the mean spectrum."""
         usual = np.maximum(smoothed(self._background, 5), self._floor).clip(self._background)
         ratio = pooled(self._power, 2) / usual.astype(np.float32)
-        ratio = (ratio[:, ::4] + ratio[:, 1::4] + ratio[:, 2::4] + ratio[:, 3::4]) / 4
+        ratio = _pooled_columns(ratio, 4)
         lit = np.zeros(ratio.shape[1], bool)
         for rows, columns in _BURST_SCALES:
             if rows <= len(ratio) and columns <= len(lit):
-                means = pooled(pooled(ratio, rows).T, columns)
+                means = _pooled_columns(pooled(ratio, rows), columns)
                 lit |= np.repeat(
-                    means.max(axis=1) > 1.7 * chance_level(4 * rows * columns), columns
+                    means.max(axis=0) > 1.7 * chance_level(4 * rows * columns), columns
                 )
         return [(4 * start, 4 * stop) for start, stop in runs(lit)]
 
@@ -188,7 +195,7 @@ class Scene:
                 free[slice(*box.rows)] = False
         if not free[slice(*around or self._all)].any():
             return []
-        level = np.abs(smoothed(self._power[:, slice(*columns)].mean(axis=1), 24 / width))
+        level = np.abs(smoothed(row_means(self._power[:, slice(*columns)]), 24 / width))
         high = (level * free)[slice(*around or self._all)].max()
         if around:
             high = lowest(level[slice(*around)][free[slice(*around)]], 0.8)
@@ -206,7 +213,7 @@ class Scene:
 
     def _grown(self, seed: Span, rows: Span) -> Box | None:
         """Band and time, each found from the other."""
-        level = self._power[slice(*rows), slice(*seed)].mean(axis=0) / self._floor[slice(*seed)]
+        level = mean(self._power[slice(*rows), slice(*seed)]) / self._floor[slice(*seed)]
         if level.max() < 1.5 * chance_level(rows[1] - rows[0]) and level.mean() < 1.5:
             return None  # it went with a stronger signal
         box = self._boxed(seed, rows)
@@ -224,7 +231,7 @@ class Scene:
         (first, last), (low, high) = box.rows, box.hump.core
         if (width := high - low) <= LINE_COLUMNS:
             return []
-        noise = box.noise if self._is_audio else float(np.median(self._floor[low:high]))
+        noise = box.noise if self._is_audio else float(median(self._floor[low:high]))
         columns = slice(max(low - width, box.room[0]), min(high + width, box.room[1]))
         cuts = [first + cut for cut in changes(self._power[first:last, columns], noise, width)]
         parts = (self._boxed(box.hump.core, rows, box) for rows in pairwise([first, *cuts, last]))
@@ -232,7 +239,7 @@ class Scene:
 
     def _boxed(self, seed: Span, rows: Span, whole: Box | None = None) -> Box | None:
         spectrum, is_steady = self._spectrum(rows), self._is_steady(rows)
-        count, in_seed = max(1, int(self._live[slice(*rows)].sum())), slice(*seed)
+        count, in_seed = max(1, self._live_in(rows)), slice(*seed)
         # Where transmitters take turns with no pause, the background is the weaker of them.
         is_burst = not (whole.is_steady if whole else is_steady)
         if is_burst and spectrum[in_seed].sum() > 2 * self._background[in_seed].sum():

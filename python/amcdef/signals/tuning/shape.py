@@ -1,12 +1,12 @@
 """One signal's centre and bandwidth, from its own fine spectrum."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
 
-from .series import containing, peak_offset, power_of, smoothed
+from .series import containing, mean, peak_offset, power_of, smoothed, windows
 
 _MOST_SEGMENTS = 128
 
@@ -29,18 +29,22 @@ def _typical(levels: np.ndarray) -> float:
     return float(ranked[np.searchsorted(np.cumsum(ranked), ranked.sum() / 2)])
 
 
+@cache
+def _window_and_frequencies(size: int) -> tuple[np.ndarray, np.ndarray]:
+    """A Hann window of unit energy, which also moves 0 Hz to the middle."""
+    window, places = np.hanning(size + 1)[:-1], np.arange(size)
+    window = window / np.linalg.norm(window) * np.exp(2j * np.pi * (size // 2) / size * places)
+    return window.astype(np.complex64), (places - size // 2) / size
+
+
 class FineSpectrum:
     """`noise` is the power that noise would have over the whole sample rate."""
 
     def __init__(self, samples: np.ndarray, noise: float, passed: tuple[float, float]) -> None:
-        size = int(np.clip(2 ** int(np.log2(len(samples) / 3)), min(64, len(samples)), 1024))
-        segments = sliding_window_view(samples, size)
-        segments = segments[:: max(size // 3, len(samples) // _MOST_SEGMENTS)]
-        window = np.hanning(size + 1)[:-1].astype(np.float32)
-        self._values = fft.fftshift(power_of(fft.fft(segments * window)).mean(axis=0)) / (
-            window @ window
-        )
-        self._frequency = fft.fftshift(fft.fftfreq(size))
+        size = min(max(2 ** int(np.log2(len(samples) / 3)), 64), 1024, len(samples))
+        segments = windows(samples, size, max(size // 3, len(samples) // _MOST_SEGMENTS))
+        window, self._frequency = _window_and_frequencies(size)
+        self._values = mean(power_of(fft.fft(segments * window, overwrite_x=True)))
         self._inside = (self._frequency >= passed[0]) & (self._frequency <= passed[1])
         self._noise, self._size, self._segments = noise, size, len(segments)
 

@@ -1,19 +1,13 @@
 """One window of samples as overlapping spectra, which also serve as its channeliser."""
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
 
-from .series import Span, containing, lowest, power_of, smoothed
+from .series import Span, containing, lowest, mean, power_of, smoothed, windows
 
+_SKIRT = np.array([1, 0.75, 0.25], np.complex64)  # the gain, by columns outside a band
 _DYNAMIC_RANGE = 1e7
 _ROWS_IN_CACHE = 1 << 15  # cells
-
-
-def skirt(distance: np.ndarray, width: float) -> np.ndarray:
-    """1 up to a distance of 0, falling smoothly to 0 at `width`."""
-    angles = distance.astype(np.float32) * np.float32(np.pi / 2 / width)
-    return np.square(np.cos(np.minimum(np.maximum(angles, 0), np.float32(np.pi / 2))))
 
 
 def _is_baseband(real: np.ndarray) -> bool:
@@ -52,13 +46,13 @@ class Spectrogram:
         self.zero = 0 if self.is_real else hop
         self.cells = np.empty((rows, hop + self.zero), np.complex64)
         self.power = np.empty(self.cells.shape, np.float32)
-        segments, step = sliding_window_view(padded, size)[::hop], _ROWS_IN_CACHE // size
+        segments, step = windows(padded, size, hop), _ROWS_IN_CACHE // size
         for part in (slice(first, first + step) for first in range(0, rows, step)):
             spectra = fft.fft(segments[part] * window, overwrite_x=True)[:, hop - self.zero :]
             self.cells[part], self.power[part] = spectra, power_of(spectra)
 
         # Below this lie only the window's leakage and rounding.
-        self.faintest = float(self.power.mean(axis=0).max()) / _DYNAMIC_RANGE + 1e-30
+        self.faintest = float(mean(self.power).max()) / _DYNAMIC_RANGE + 1e-30
 
         # A row that the window's end or a run of zeros cuts short is all splatter.
         halves = padded.reshape(-1, hop)
@@ -89,12 +83,13 @@ class Spectrogram:
         low = max(passed[0] - 2, middle - width // 2, 0)
         high = min(passed[1] + 2, middle + width // 2, self.cells.shape[1])
         columns = np.arange(low, high)
-        taper = skirt(np.maximum(passed[0] - columns, columns - passed[1] + 1), 3)
+        taper = _SKIRT[np.maximum(np.maximum(passed[0] - columns, columns - passed[1] + 1), 0)]
         taper *= width / self.size / self._gain
-        spectra = np.zeros((rows[1] - rows[0], width), np.complex64)
-        first = low - middle + width // 2
-        spectra[:, first : first + high - low] = self.cells[slice(*rows), low:high] * taper
-        pieces = fft.ifft(fft.ifftshift(spectra, axes=1), overwrite_x=True)
+        cells, below = self.cells[slice(*rows), low:high], middle - low
+        spectra = np.zeros((len(cells), width), np.complex64)
+        np.multiply(cells[:, below:], taper[below:], out=spectra[:, : high - middle])
+        np.multiply(cells[:, :below], taper[:below], out=spectra[:, width - below :])
+        pieces = fft.ifft(spectra, overwrite_x=True)
         return (pieces[:-1, width // 2 :] + pieces[1:, : width // 2]).ravel()
 
 
