@@ -15,8 +15,8 @@ from gnuradio.amcdef.blocks.base import Block, Items
 from gnuradio.amcdef.blocks.tags import WINDOW, key_of
 from gnuradio.amcdef.constants import FRAME_LENGTH, UNKNOWN
 from gnuradio.amcdef.formats.records import Decision
-from gnuradio.amcdef.model.engines import MAX_THREADS
 from gnuradio.amcdef.model.model import Model
+from gnuradio.amcdef.workers import MAX_THREADS
 
 SHORTEST_NOISE = 1024  # behind the tuner, a shorter pause between two signals gets no row
 
@@ -41,8 +41,8 @@ class Usage(NamedTuple):
 def usage() -> Usage:
     pages = int(Path("/proc/self/statm").read_text().split()[1])
     threads, descriptors = (len(os.listdir(f"/proc/self/{name}")) for name in ("task", "fd"))
-    pooled = sum(thread.name.startswith("amcdef-engine") for thread in threading.enumerate())
-    require(pooled <= MAX_THREADS, f"the engines' one pool has {pooled} threads")
+    pooled = sum(thread.name.startswith("amcdef-worker") for thread in threading.enumerate())
+    require(pooled <= MAX_THREADS, f"the one pool has {pooled} threads")
     return Usage(pages * os.sysconf("SC_PAGE_SIZE") / 1e6, threads - pooled, descriptors)
 
 

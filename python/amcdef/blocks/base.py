@@ -121,7 +121,10 @@ class Block(gr.basic_block):
         """What the scheduler calls, with the address of each port's buffer."""
         return self.general_work(
             list(map(items_at, inputs, self.in_sig(), waiting)),
-            [items_at(output, item, room) for output, item in zip(outputs, self.out_sig(), strict=False)],
+            [
+                items_at(output, item, room)
+                for output, item in zip(outputs, self.out_sig(), strict=False)
+            ],
         )
 
     def general_work(self, inputs: Items, outputs: Items) -> int:

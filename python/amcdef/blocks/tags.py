@@ -132,20 +132,23 @@ class FrameLocator:
     """Finds the source sample of a frame from the `frame_origin` tags that have passed."""
 
     def __init__(self, length: int) -> None:
-        self._runs: list[tuple[int, int, float]] = [(0, 0, length)]  # first item, its sample, hop
+        # Each run's first item and its tags, which are slow to read and seldom needed.
+        self._runs = [(0, {ORIGIN: pmt.to_pmt({"sample": 0, "hop": length})})]
 
     def observe(self, tags: list[Any]) -> None:
         """Take the next items' tags, and forget the runs that ended before those items."""
         self._runs = self._runs[-1:]
         for tag in sorted(tags, key=lambda tag: (tag.offset, key_of(tag) != ORIGIN)):
             if (key := key_of(tag)) == ORIGIN:
-                at = pmt.to_python(tag.value)
-                self._runs.append((tag.offset, at["sample"], at["hop"]))
-            elif key in (SIGNAL, WINDOW):  # the origin counts tuned samples, not the source's
-                at = pmt.to_python(tag.value)
-                hop = self._runs[-1][2] / (at.get("output_rate") or math.inf)
-                self._runs.append((tag.offset, at["sample_start"], hop))
+                self._runs.append((tag.offset, {ORIGIN: tag.value}))
+            elif key in (SIGNAL, WINDOW):
+                self._runs.append((tag.offset, self._runs[-1][1] | {SIGNAL: tag.value}))
 
     def sample_of(self, item: int) -> int:
-        first, sample, hop = next(run for run in reversed(self._runs) if run[0] <= item)
+        first, tags = next(run for run in reversed(self._runs) if run[0] <= item)
+        origin = pmt.to_python(tags[ORIGIN])
+        sample, hop = origin["sample"], origin["hop"]
+        if SIGNAL in tags:  # the origin counts tuned samples, not the source's
+            signal = pmt.to_python(tags[SIGNAL])
+            sample, hop = signal["sample_start"], hop / (signal.get("output_rate") or math.inf)
         return sample + round((item - first) * hop)

@@ -2,29 +2,17 @@
 
 import os
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
 import numpy as np
 
 from ..constants import LEAST_PROBABILITY
 from ..errors import FileError, first_line
+from ..workers import share
 
-MAX_THREADS = 8
 _MAX_BATCH_SAMPLES = 1 << 22
 _INPUT_TYPES = {"tensor(double)": np.float64, "tensor(float16)": np.float16}
-
-
-@cache
-def _workers(process: int) -> ThreadPoolExecutor:  # a forked child needs its own threads
-    return ThreadPoolExecutor(MAX_THREADS, "amcdef-engine")
-
-
-def default_threads() -> int:
-    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(usable or 1, 4)
 
 
 @dataclass(frozen=True)
@@ -45,21 +33,15 @@ class Engine:
         if not self.padded and len(planes) <= self.batch:
             return self.run(planes, *more)
         results = np.empty((len(planes), *np.atleast_1d(self.outputs)), np.float32)
-        starts = iter(range(0, len(planes), self.batch))
 
-        def work() -> None:
-            for start in starts:
-                parts = [rows[start : start + self.batch] for rows in (planes, *more)]
-                count = len(parts[0])
-                if self.padded and count < self.batch:
-                    parts = [np.resize(part, (self.batch, *part.shape[1:])) for part in parts]
-                results[start : start + count] = self.run(*parts)[:count]
+        def work(start: int) -> None:
+            parts = [rows[start : start + self.batch] for rows in (planes, *more)]
+            count = len(parts[0])
+            if self.padded and count < self.batch:
+                parts = [np.resize(part, (self.batch, *part.shape[1:])) for part in parts]
+            results[start : start + count] = self.run(*parts)[:count]
 
-        helpers = min(self.threads, -(-len(planes) // self.batch)) - 1
-        jobs = [_workers(os.getpid()).submit(work) for _ in range(helpers)]
-        work()
-        for job in jobs:
-            job.result()
+        share(work, range(0, len(planes), self.batch), self.threads)
         return results
 
 

@@ -11,7 +11,8 @@ from torch import Tensor
 from .. import _core
 from ..networks import Network
 from ..networks.features import amplitude_phase, unit_power
-from .engines import MAX_THREADS, Engine
+from ..workers import MAX_THREADS
+from .engines import Engine
 from .int8 import chosen_kernels, compact_layers, shap_aft_layers, whole_lanes
 
 _MAX_LENGTH = 2048  # the kernels keep the activations of 16 frames at once

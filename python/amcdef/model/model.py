@@ -13,15 +13,8 @@ from ..constants import DEFAULT_MODEL, NOISE, UNKNOWN
 from ..errors import AmcdefError, ArgumentError, FileError, one_of, within
 from ..formats.dataset import Dataset
 from ..formats.files import PathLike
-from .engines import (
-    MAX_THREADS,
-    Engine,
-    default_threads,
-    fixed_batch,
-    foreign_engine,
-    onnx_engine,
-    onnx_session,
-)
+from ..workers import MAX_THREADS, default_threads
+from .engines import Engine, fixed_batch, foreign_engine, onnx_engine, onnx_session
 from .int8 import chosen_kernels, int8_engine, int8_roles
 from .manifest import (
     CLASSIFIER,

@@ -53,7 +53,9 @@ def _on_one_axis(samples: np.ndarray, lobe: float) -> np.ndarray | None:
     if track is None or track.share < 0.15:
         return None
     steady = turned(samples, track.offsets / 2)
-    phase = np.unwrap(np.angle(smoothed(steady * steady, 24 / lobe))) / 2
+    phase = np.angle(smoothed(steady * steady, 24 / lobe)) / 2
+    # Half of an angle that has wrapped is out by half a turn.
+    phase[1:] += np.logical_xor.accumulate(np.abs(np.diff(phase)) > np.pi / 2) * np.float32(np.pi)
     return steady.real * np.cos(phase) + steady.imag * np.sin(phase)
 
 

@@ -1,5 +1,6 @@
 """From a box in the spectrogram to a measured signal, resampled for a model."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ from .spectrogram import Spectrogram, fast_even
 
 _CLOCKLESS_BAND = 0.4  # the share of the output rate that a signal without a clock gets
 _WIDEST_BAND = 0.7
+_CUTOFF = 0.8  # of the bandwidth, on each side
 _ROOM = 1.15  # the least oversampling at which the resampler stops all images
 _FASTEST_CLOCK = 0.7  # of the sample rate; a faster line is an alias
 _SENT_NOISE = 10  # the least SNR at which a noise-like signal is reported
@@ -37,32 +39,41 @@ def _trimmed(samples: np.ndarray, edge: int, blur: float) -> tuple[int, int]:
     return cuts[0], len(samples) - cuts[1]
 
 
-def _tuned(
-    samples: np.ndarray, shape: Shape, character: Character, follow: bool
-) -> tuple[np.ndarray, float]:
-    """The samples for the model, and their rate. Corrects the centre in `shape`."""
-    kind, symbol_rate = character
-    rate = shape.bandwidth / _CLOCKLESS_BAND
-    if symbol_rate:
-        rate = max(SAMPLES_PER_SYMBOL * symbol_rate, shape.bandwidth / _WIDEST_BAND)
-    tuned, track = resampled(samples, shape.center, 0.8 * shape.bandwidth, rate), None
-    if follow and len(tuned) >= 128:
-        if kind is Kind.CARRIER:
-            track = line_track(tuned, 0.02, (512,))
-        elif kind is Kind.CONSTELLATION:
-            track = suppressed_carrier(tuned)
-    if track is None:
-        return tuned, rate
-    shape.center += float(track.offsets.mean()) * rate
-    return turned(tuned, track.offsets), rate
-
-
 class _Baseband(NamedTuple):
     samples: np.ndarray
     span: Span  # in the window
     origin: float  # the frequency that became 0 Hz, as a share of the source's rate
     scale: float  # its rate over the source's
     passed: tuple[float, float]  # in cycles a sample
+
+
+class Measured(NamedTuple):
+    """A signal that has no samples yet. Those depend on nothing else in the window."""
+
+    signal: Signal
+    band: _Baseband
+    follows_carrier: bool
+
+    def tuned(self) -> Signal:
+        """With its samples for the model, and its centre corrected by following its carrier."""
+        signal, band, track = self.signal, self.band, None
+        if signal.kind is Kind.TONE:
+            return signal
+        rate = signal.bandwidth / _CLOCKLESS_BAND
+        if signal.symbol_rate:
+            rate = max(SAMPLES_PER_SYMBOL * signal.symbol_rate, signal.bandwidth / _WIDEST_BAND)
+        wanted = signal.center - band.origin, _CUTOFF * signal.bandwidth, rate
+        samples = resampled(band.samples, *(value / band.scale for value in wanted))
+        if self.follows_carrier and len(samples) >= 128:
+            if signal.kind is Kind.CARRIER:
+                track = line_track(samples, 0.02, (512,))
+            elif signal.kind is Kind.CONSTELLATION:
+                track = suppressed_carrier(samples)
+        center = signal.center
+        if track:
+            samples = turned(samples, track.offsets)
+            center += float(track.offsets.mean()) * rate
+        return replace(signal, center=center, output_rate=rate, samples=samples)
 
 
 def _baseband(spectrogram: Spectrogram, box: Box) -> _Baseband:
@@ -125,7 +136,7 @@ def _examined(band: _Baseband, noise: float, given: Overrides) -> tuple[Shape, C
     return shape, character
 
 
-def measure(spectrogram: Spectrogram, box: Box, overrides: Overrides) -> Signal | None:
+def measure(spectrogram: Spectrogram, box: Box, overrides: Overrides) -> Measured | None:
     """None if the box holds only noise. Offsets count from the window's start."""
     band = _baseband(spectrogram, box)
     if len(band.samples) < _LEAST_SAMPLES:
@@ -146,16 +157,13 @@ def measure(spectrogram: Spectrogram, box: Box, overrides: Overrides) -> Signal 
         character = Character(Kind.REPEATING)
     if shape.carrier_share > 0.99 and shape.bandwidth * scale * spectrogram.size < LINE_COLUMNS:
         character = Character(Kind.TONE)  # its sidebands are the spectrogram's own
-    tuned, rate = np.empty(0, np.complex64), 0.0
-    if character.kind is not Kind.TONE:
-        tuned, rate = _tuned(band.samples, shape, character, follow=given.center is None)
 
     center, bandwidth = band.origin + shape.center * scale, shape.bandwidth * scale
     edges = (center + np.array([-0.75, 0.75]) * bandwidth) * spectrogram.size + spectrogram.zero
     beside = level_beside(box.spectrum, (round(edges[0]), round(edges[1])))
     is_passband = _PASSBAND * box.noise < beside < shape.power / bandwidth / box.gain
     noise = box.gain * (beside if is_passband else box.noise)
-    return Signal(
+    signal = Signal(
         sample_start=band.span[0],
         sample_count=band.span[1] - band.span[0],
         center=center,
@@ -164,6 +172,7 @@ def measure(spectrogram: Spectrogram, box: Box, overrides: Overrides) -> Signal 
         snr_db=float(10 * np.log10(shape.power / (noise * bandwidth))),
         power=shape.power,
         kind=character.kind,
-        output_rate=rate * scale,
-        samples=tuned,
+        output_rate=0.0,
+        samples=np.empty(0, np.complex64),
     )
+    return Measured(signal, band, follows_carrier=given.center is None)

@@ -19,7 +19,18 @@ from .humps import (
     without_lines,
 )
 from .kinship import move_together, sidebands
-from .series import Span, chance_level, lowest, mean, median, overlap, pooled, row_means, runs, smoothed
+from .series import (
+    Span,
+    chance_level,
+    lowest,
+    mean,
+    median,
+    overlap,
+    pooled,
+    row_means,
+    runs,
+    smoothed,
+)
 from .spectrogram import Spectrogram
 
 MAX_BOXES = 400  # in one window
@@ -125,7 +136,7 @@ class Scene:
             wiped |= spectrum < level / 300
         rows = slice(max(box.rows[0] - 2, 0), box.rows[1] + 2)
         for start, stop in runs(wiped):
-            self._power[rows, start:stop] = self._background[start:stop]
+            self._power[rows, start:stop] = self._background[start:stop].astype(np.float32)
         self._spectrogram.cells[slice(*box.rows), low:high] = 0
 
     def dismiss(self, box: Box) -> None:

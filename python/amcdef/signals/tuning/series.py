@@ -24,6 +24,12 @@ def normalise(samples: np.ndarray) -> None:
     samples *= np.float32(1 / (math.sqrt(mean(power_of(samples))) + 1e-30))
 
 
+def peak_of(samples: np.ndarray) -> float:
+    """The largest I or Q, either way. It is not finite if any is not."""
+    values = samples.view(np.float32)
+    return float(np.maximum(values.max(initial=0), -values.min(initial=0)))
+
+
 def median(values: np.ndarray) -> np.ndarray:
     """Along the last axis."""
     ranked, count = np.sort(values), values.shape[-1]

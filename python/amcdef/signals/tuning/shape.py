@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 from scipy import fft
 
-from .series import containing, mean, peak_offset, power_of, smoothed, windows
+from .series import containing, dot, mean, peak_offset, power_of, smoothed, windows
 
 _MOST_SEGMENTS = 128
 
@@ -79,8 +79,9 @@ class FineSpectrum:
         weights = smoothed(self._excess(self._values), max(3, symbol_rate * self._size / 12))
         weights = np.minimum(weights, _typical(weights) / 2)
         for _ in range(12):
-            near = weights * np.clip(3 - 4 * np.abs(self._frequency - center) / symbol_rate, 0, 1)
-            center = float(near @ self._frequency / near.sum()) if near.any() else center
+            slopes = 3 - np.abs(self._frequency - center) * (4 / symbol_rate)
+            near = weights * np.minimum(np.maximum(slopes, 0), 1)
+            center = dot(near, self._frequency) / total if (total := near.sum()) else center
         return center
 
     def _excess(self, values: np.ndarray) -> np.ndarray:

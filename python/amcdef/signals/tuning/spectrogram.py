@@ -3,11 +3,12 @@
 import numpy as np
 from scipy import fft
 
+from ...workers import default_threads, share
 from .series import Span, containing, lowest, mean, power_of, smoothed, windows
 
 _SKIRT = np.array([1, 0.75, 0.25], np.complex64)  # the gain, by columns outside a band
 _DYNAMIC_RANGE = 1e7
-_ROWS_IN_CACHE = 1 << 15  # cells
+_CELLS_IN_CACHE = 1 << 16
 
 
 def _is_baseband(real: np.ndarray) -> bool:
@@ -40,16 +41,20 @@ class Spectrogram:
         padded = np.zeros((rows + 1) * hop, np.complex64)
         padded[hop : hop + len(samples)] = samples
         # Hann windows that overlap by half sum to one; alternating signs put 0 Hz in the middle.
-        window = np.hanning(size + 1)[:-1] * np.resize([1, -1], size)
+        window = np.hanning(size + 1)[:-1] * np.tile([1, -1], hop)
         self._gain = float(np.sum(window**2)) ** -0.5
         window = (window * self._gain).astype(np.complex64)
         self.zero = 0 if self.is_real else hop
         self.cells = np.empty((rows, hop + self.zero), np.complex64)
         self.power = np.empty(self.cells.shape, np.float32)
-        segments, step = windows(padded, size, hop), _ROWS_IN_CACHE // size
-        for part in (slice(first, first + step) for first in range(0, rows, step)):
+        segments, step = windows(padded, size, hop), _CELLS_IN_CACHE // size
+
+        def transform(first: int) -> None:
+            part = slice(first, first + step)
             spectra = fft.fft(segments[part] * window, overwrite_x=True)[:, hop - self.zero :]
             self.cells[part], self.power[part] = spectra, power_of(spectra)
+
+        share(transform, range(0, rows, step), default_threads())
 
         # Below this lie only the window's leakage and rounding.
         self.faintest = float(mean(self.power).max()) / _DYNAMIC_RANGE + 1e-30

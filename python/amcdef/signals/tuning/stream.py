@@ -7,7 +7,7 @@ import numpy as np
 
 from ...errors import ArgumentError, within
 from .scene import MAX_BOXES
-from .series import Span, overlap, runs
+from .series import Span, overlap, peak_of, runs
 from .signal import Kind, Overrides, Signal, Window
 from .window import signals_in
 
@@ -82,8 +82,7 @@ class Tuner:
 
     def _broken(self, count: int) -> list[Signal]:
         """The stretches of NaN or infinity among the first samples."""
-        values = self._buffer[:count].view(np.float32)
-        if np.isfinite(values.min()) and np.isfinite(values.max()):
+        if np.isfinite(peak_of(self._buffer[:count])):
             return []
         spans = runs(~np.isfinite(self._buffer[:count]), bridged=max(128, count // MAX_BOXES))
         blank = Signal(0, 0, 0.0, 1.0, None, 0.0, 0.0, Kind.BROKEN, 0.0, np.empty(0, np.complex64))

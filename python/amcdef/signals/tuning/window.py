@@ -5,10 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from ...workers import pool
 from .kinship import remove_dc_spike
-from .measurement import measure
+from .measurement import Measured, measure
 from .scene import Box, Scene
-from .series import Span, overlap
+from .series import Span, overlap, peak_of
 from .signal import Kind, Overrides, Signal
 from .spectrogram import Spectrogram
 
@@ -68,12 +69,11 @@ def _are_different(parts: list[Signal]) -> bool:
 
 def _searched(
     spectrogram: Spectrogram, scene: Scene, overrides: Overrides, matters: Matters
-) -> Iterator[Signal]:
-    def measured(box: Box) -> tuple[Box, Signal | None]:
-        signal = measure(spectrogram, box, overrides)
-        return box, signal if signal and (
-            signal.symbol_rate or not scene.may_be_passband(box)
-        ) else None
+) -> Iterator[Measured]:
+    def measured(box: Box) -> tuple[Box, Measured | None]:
+        found = measure(spectrogram, box, overrides)
+        is_real = found and (found.signal.symbol_rate or not scene.may_be_passband(box))
+        return box, found if is_real else None
 
     wanted = (overrides.center or 0) * spectrogram.size + spectrogram.zero
     for whole in scene:
@@ -85,12 +85,12 @@ def _searched(
             scene.take(whole)
             continue
         results = [measured(box) for box in scene.turns(whole)]
-        if not _are_different([signal for _, signal in results if signal]):
+        if not _are_different([found.signal for _, found in results if found]):
             results = [measured(whole)]
-        for box, signal in results:
-            if signal:
+        for box, found in results:
+            if found:
                 scene.take(box)
-                yield signal
+                yield found
             else:
                 scene.dismiss(box)
 
@@ -99,10 +99,9 @@ def signals_in(
     samples: np.ndarray, overrides: Overrides, is_audio: bool, matters: Matters
 ) -> list[Signal]:
     """Offsets count from the first of the `samples`, which may be at any gain."""
-    peak = float(np.abs(samples.view(np.float32)).max(initial=0))
-    if not np.isfinite(peak):
+    if not np.isfinite(peak := peak_of(samples)):
         samples = np.where(np.isfinite(samples), samples, 0)
-        peak = float(np.abs(samples.view(np.float32)).max())
+        peak = peak_of(samples)
     if len(samples) < LEAST_SAMPLES or peak < np.finfo(np.float32).tiny:
         return []
     gain = 1.0 if 1e-2 < peak < 1e2 else peak  # keeps eighth powers within float32
@@ -117,9 +116,10 @@ def signals_in(
         last = spectrogram.cells.shape[1]
         low = min(max(low, 0), last - 1)
         boxes = scene.forced((low, min(max(high, low) + 1, last)))
-        found = [signal for box in boxes if (signal := measure(spectrogram, box, overrides))]
+        found = [each.tuned() for box in boxes if (each := measure(spectrogram, box, overrides))]
     else:
-        found = list(_searched(spectrogram, scene, overrides, matters))
+        # Each signal is tuned on another thread while the search goes on.
+        found = list(pool().map(Measured.tuned, _searched(spectrogram, scene, overrides, matters)))
         found = [each for each in found if not _is_artefact(each, found, 1 / spectrogram.size)]
     if gain != 1:
         found = [
