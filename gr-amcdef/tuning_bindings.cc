@@ -41,7 +41,8 @@ struct Rows {
     explicit Rows(const py::array& values) : array(values)
     {
         require(array.ndim() == 1 || array.ndim() == 2, "give a series or a table");
-        if (array.strides(array.ndim() - 1) != sizeof(T) || array.strides(0) % py::ssize_t(sizeof(T)))
+        if (array.strides(array.ndim() - 1) != sizeof(T) ||
+            array.strides(0) % py::ssize_t(sizeof(T)))
             array = Array<T>(array);
         count = array.shape(0), columns = array.ndim() == 2 ? array.shape(1) : 1;
         stride = array.strides(0) / py::ssize_t(sizeof(T));
@@ -65,7 +66,8 @@ template <typename T, typename Sum>
 py::array smoothed_as(const Array<T>& values, py::ssize_t half)
 {
     const py::ssize_t count = values.size();
-    return filled<T>({ count }, count, [&](T* out) { moving_mean<Sum>(values.data(), count, half, out); });
+    return filled<T>(
+        { count }, count, [&](T* out) { moving_mean<Sum>(values.data(), count, half, out); });
 }
 
 py::array smoothed(const py::array& values, double width)
@@ -91,7 +93,11 @@ py::object pooled(const py::array& values, py::ssize_t width)
             if (shape.size() == 1)
                 return run_means(all, groups, width, width, out);
             for (py::ssize_t k = 0; k < groups; ++k)
-                mean_row(all + k * width * rows.stride, width, rows.columns, rows.stride, out + k * rows.columns);
+                mean_row(all + k * width * rows.stride,
+                         width,
+                         rows.columns,
+                         rows.stride,
+                         out + k * rows.columns);
         });
     });
 }
@@ -110,7 +116,8 @@ py::object lowest(const py::array& values, double share)
     require(share >= 0 && share <= 1, "the share must be from 0 to 1");
     return with_rows(values, [=](const auto& rows, auto zero) -> py::object {
         const bool is_series = rows.array.ndim() == 1;
-        const py::ssize_t count = is_series ? 1 : rows.count, length = is_series ? rows.count : rows.columns;
+        const py::ssize_t count = is_series ? 1 : rows.count,
+                          length = is_series ? rows.count : rows.columns;
         require(length > 0 && length <= MOST_SAMPLES, "there are no values");
         std::vector<decltype(zero)> copy;
         const auto of_row = [&](py::ssize_t row) {

@@ -52,6 +52,5 @@ def test_the_core_is_clean_under_sanitizers(tmp_path):
     # Python itself never frees all of its memory.
     sanitized = {"LD_PRELOAD": " ".join(libraries), "ASAN_OPTIONS": "detect_leaks=0"}
     found = outcomes("core.py", core.parent, 4, env=os.environ | sanitized)
-    assert all(
-        found[name, "ran"] for name in ("compact", "shap_aft", "frames", "smoother", "channel")
-    )
+    targets = "compact", "shap_aft", "frames", "smoother", "channel", "filters", "statistics"
+    assert all(found[name, "ran"] for name in targets)

@@ -76,6 +76,23 @@ def test_a_weak_channel_of_the_same_system_is_kept():
     assert sorted(labels(10 * strong[:count] + weak[:count] + noise)) == ["BPSK", "QPSK"]
 
 
+def test_an_image_is_dropped_but_not_another_signal_in_its_place():
+    strong = 10 * burst(snr_db=90, pad=0)[0]
+    weak = burst("BPSK", 0.03, center=-0.2, snr_db=90, pad=0)[0][: len(strong)]
+    noise = scenes.white(np.random.default_rng(0), len(strong), 0.2)
+    assert labels(strong + strong.conj() / 10 + noise) == ["QPSK"]
+    assert sorted(labels(strong + weak + noise)) == ["BPSK", "QPSK"]
+
+
+@pytest.mark.parametrize(("seed", "name"), [(2, "CPFSK"), (157, "GFSK")], ids=["text", "index 2"])
+def test_every_burst_of_fsk_with_lines_in_its_spectrum_is_fsk(seed, name):
+    samples, placings = scenes.busy_band(seed, 1 << 20)
+    center = dict(placings)[name]
+    found = [d for d in amcdef.identify(samples, 2.4e6) if d.sample_count > 50_000 and d.frames]
+    here = [d.label for d in found if abs(d.center_over_sample_rate - center) < 0.07]
+    assert len(here) >= 4 and set(here) <= scenes.ACCEPTED[name]
+
+
 def test_an_echo_does_not_turn_qpsk_into_8psk():
     samples, per_symbol = burst(center=0, snr_db=25)
     assert labels(samples + 0.3j * np.roll(samples, round(0.4 * per_symbol))) == ["QPSK"]

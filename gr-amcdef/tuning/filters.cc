@@ -25,7 +25,10 @@ float total(const Lanes& lanes)
     return (sums[0] + sums[2]) + (sums[1] + sums[3]);
 }
 
-uint32_t as_angle(double cycles) { return uint32_t(uint64_t((cycles - std::floor(cycles)) * 0x1p32)); }
+uint32_t as_angle(double cycles)
+{
+    return uint32_t(uint64_t((cycles - std::floor(cycles)) * 0x1p32));
+}
 
 // Calls put(n, I, Q) with each sample, turned back by `start + n * step`.
 template <typename Put>
@@ -48,7 +51,8 @@ class Polyphase
 public:
     // No tap is kept that lies more than `most` samples away.
     Polyphase(double cutoff, size_t most)
-        : reach(size_t(std::ceil(std::min(ZEROS / (2 * cutoff), double(most)) * 2 / LANES)) * LANES / 2),
+        : reach(size_t(std::ceil(std::min(ZEROS / (2 * cutoff), double(most)) * 2 / LANES)) *
+                LANES / 2),
           delays(size_t(std::ceil(DELAYS * 2 * cutoff))),
           d_taps((delays + 1) * 2 * reach)
     {
@@ -57,7 +61,8 @@ public:
         for (size_t delay = 0; delay <= delays; ++delay) {
             const double middle = reach - 1 + double(delay) / delays;
             for (size_t k = 0; k < 2 * reach; ++k) {
-                const double place = FINENESS * std::min<double>(std::abs(k - middle) * 2 * cutoff, ZEROS);
+                const double place =
+                    FINENESS * std::min<double>(std::abs(k - middle) * 2 * cutoff, ZEROS);
                 const float* near = &pulse[int(place)];
                 *tap++ = float(2 * cutoff * (near[0] + (place - int(place)) * (near[1] - near[0])));
             }
@@ -105,7 +110,9 @@ turn(const Complex* samples, size_t count, const double* offsets, size_t stretch
         const uint32_t step = as_angle(offsets[before] + (place - before) * slope);
         const size_t some = std::min(STEADY, count - first);
         float values[2 * STEADY];
-        const auto put = [&](size_t n, float i, float q) { values[2 * n] = i, values[2 * n + 1] = q; };
+        const auto put = [&](size_t n, float i, float q) {
+            values[2 * n] = i, values[2 * n + 1] = q;
+        };
         turn_steadily(samples + first, some, angle, step, put);
         std::copy_n(values, 2 * some, reinterpret_cast<float*>(out + first));
         angle += uint32_t(STEADY) * step;
@@ -140,7 +147,8 @@ resample(const Complex* samples, size_t count, Band band, double rate, size_t wa
 {
     // Past half of either rate lie only images, and those would beat like a symbol clock.
     const double cutoff = std::min(band.cutoff, rate / 2);
-    const double low = std::max(band.center - cutoff, -0.5), high = std::min(band.center + cutoff, 0.5);
+    const double low = std::max(band.center - cutoff, -0.5),
+                 high = std::min(band.center + cutoff, 0.5);
     const double middle = (low + high) / 2;
     const Polyphase filter(std::max((high - low) / 2, 1e-12), count + 1);
     const size_t length = 2 * filter.reach, span = count + length;

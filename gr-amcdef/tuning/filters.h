@@ -11,10 +11,12 @@ void squared_magnitudes(const Complex* samples, size_t count, float* powers);
 
 // Takes out a frequency offset, which is given at the middle of each of equal `stretches`.
 // It may work in place.
-void turn(const Complex* samples, size_t count, const double* offsets, size_t stretches, Complex* out);
+void turn(
+    const Complex* samples, size_t count, const double* offsets, size_t stretches, Complex* out);
 
 // The `count - length + 1` sums in which all of the taps meet a sample.
-void correlate(const Complex* samples, size_t count, const float* taps, size_t length, Complex* out);
+void correlate(
+    const Complex* samples, size_t count, const float* taps, size_t length, Complex* out);
 
 struct Band {
     double center;
@@ -23,6 +25,7 @@ struct Band {
 
 // Moves a band to 0 Hz, and writes `wanted` samples of it, `rate` for each input.
 // The input must leave 13% of its own band empty, at the edges.
-void resample(const Complex* samples, size_t count, Band band, double rate, size_t wanted, Complex* out);
+void resample(
+    const Complex* samples, size_t count, Band band, double rate, size_t wanted, Complex* out);
 
 } // namespace amcdef

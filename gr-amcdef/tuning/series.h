@@ -33,7 +33,8 @@ void moving_mean(const T* values, ptrdiff_t count, ptrdiff_t half, T* out)
 
 // The mean of each of `groups` runs of `width` neighbours.
 template <typename T>
-AMCDEF_VECTORISED void run_means(const T* values, size_t groups, size_t width, ptrdiff_t stride, T* out)
+AMCDEF_VECTORISED void
+run_means(const T* values, size_t groups, size_t width, ptrdiff_t stride, T* out)
 {
     constexpr size_t LANES = 8;
     const size_t whole = width / LANES * LANES;
@@ -121,7 +122,8 @@ inline std::pair<double, double> containing(const double* weights, size_t count,
 }
 
 // The stretches where `mask` holds, joined across gaps of up to `bridged`.
-inline std::vector<std::pair<size_t, size_t>> runs(const uint8_t* mask, size_t count, size_t bridged)
+inline std::vector<std::pair<size_t, size_t>>
+runs(const uint8_t* mask, size_t count, size_t bridged)
 {
     std::vector<std::pair<size_t, size_t>> spans;
     for (size_t n = 0; n < count; ++n) {

@@ -112,10 +112,35 @@ def channel():
     draws.pass_bursts(samples(count, size(300)), size(50) - 1, size(200) - 1)
 
 
+def filters():
+    found = samples(size(300) - 1)
+    _core.power_of(found)
+    _core.turned(found, values(size(9)))
+    band = number(rng.uniform(-0.7, 0.7)), number(10 ** rng.uniform(-4, 0.3))
+    _core.resampled(found, *band, number(10 ** rng.uniform(-3, 1.5)))
+    _core.correlated(found, values(size(30)))
+
+
+def statistics():
+    table = values(size(40) - 1, size(40)).astype(rng.choice(["f4", "f8", "f2"]))
+    series = table.ravel()[:: rng.choice([1, -1, 3])]
+    _core.smoothed(series, number(rng.uniform(-5, 90)))
+    _core.containing(series, number(rng.random()))
+    _core.runs(series > 0, size(4) - 1)
+    for each in (series, table, table.T, table[::-1][..., 1:]):
+        _core.row_means(each)
+        _core.pooled(each, size(20) - 1)
+        _core.lowest(each, number(rng.random()))
+
+
 outcomes = Counter()
 with np.errstate(all="ignore"):
     for _ in range(int(sys.argv[3])):
-        for target in (shap_aft, *[compact] * 4, *[frames, smoother, channel] * 20):
+        for target in (
+            shap_aft,
+            *[compact] * 4,
+            *[frames, smoother, channel, filters, statistics] * 20,
+        ):
             try:
                 target()
                 outcomes[target.__name__, "ran"] += 1

@@ -68,13 +68,14 @@ def _is_one_tone(levels: np.ndarray) -> bool:
 def _has_pilot(turning: np.ndarray, rate: float) -> bool:
     """Stereo FM's subcarrier crosses zero like a clock, but a steady tone at half of it runs on.
 
-    FSK has that tone only during a preamble.
+    FSK has that tone during a preamble, and fitfully in text, whose bytes share some bits.
     """
     cycles = max(16, int(len(turning) * rate / 2 / 24))
     length = min(int(2 * cycles / rate), len(turning))
     tone = windows(turned(turning, np.array([rate / 2])), length, length).sum(axis=1)
-    steps = tone[1:] * tone[:-1].conj()
-    return len(steps) > 6 and bool(np.mean(np.abs(np.angle(steps)) < 0.6) > 0.85)
+    steps, sizes = tone[1:] * tone[:-1].conj(), np.abs(tone)
+    is_steady = len(steps) > 6 and sizes.std() < 0.4 * sizes.mean()
+    return bool(is_steady and np.mean(np.abs(np.angle(steps)) < 0.6) > 0.85)
 
 
 def _around_a_carrier(near: np.ndarray, lobe: float, share: float) -> Character:

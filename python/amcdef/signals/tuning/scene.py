@@ -289,7 +289,7 @@ class Scene:
         if all(spectrum[hump.peak] > 10 * self._background[hump.peak] for hump in pair):
             # Only their coming and going links a preamble's two tones, or the lobes of odd data.
             are_tones = max(main.width, other.width) < LINE_COLUMNS and other.power > main.power / 2
-            mismatch = abs(self._lit(main, rows) - self._lit(other, rows))
+            mismatch = np.abs(self._unlit(main, rows) - self._unlit(other, rows)).sum()
             if mismatch <= 2 and (are_tones or overlap(main.extent, other.extent) >= 0):
                 return True
             if (
@@ -302,10 +302,14 @@ class Scene:
         is_near = abs(other.peak - main.peak) < 12 * widest
         return is_near and move_together(self._spectrogram, rows, main, other)
 
-    def _lit(self, hump: Hump, rows: Span) -> int:
-        """For how many of these rows, and of a few around them, a hump is at its strength."""
+    def _unlit(self, hump: Hump, rows: Span) -> np.ndarray:
+        """How many rows pass before a hump is at its strength, and after, from a few rows out.
+
+        Those between do not count, because a tone of FSK comes and goes with the data.
+        """
         level = self._power[max(rows[0] - 8, 0) : rows[1] + 8, slice(*hump.core)].sum(axis=1)
-        return int(np.sum(level > hump.power / 3))
+        lit = level > hump.power / 3
+        return np.array([lit.argmax(), lit[::-1].argmax()])
 
     def _gain_in(self, rows: Span) -> float:
         return float(lowest(self._gains[slice(*rows)], 0.5))

@@ -44,7 +44,16 @@ def _is_part_of(signal: Signal, other: Signal, resolution: float) -> bool:
     is_vague = signal.snr_db < (4.5 if signal.symbol_rate else 8)
     edges = np.abs(np.subtract(signal.span, other.span)).max()
     is_same_burst = edges < 2 / resolution < other.sample_start
-    is_image = weaker > 30 and abs(signal.center + other.center) < other.bandwidth / 4
+    # An image lasts no longer than its source, and has no clock of its own.
+    has_own_clock = bool(signal.symbol_rate and not shares_clock) and (
+        other.symbol_rate is not None or signal.kind is Kind.CONSTELLATION
+    )
+    is_image = (
+        weaker > 30
+        and abs(signal.center + other.center) < other.bandwidth / 4
+        and signal.sample_count < 2 * other.sample_count
+        and not has_own_clock
+    )
     is_side_lobe = shares_clock and weaker > 30 and apart < 4 and signal.snr_db < 12
     touches = overlap(signal.band, other.band) > -0.5 * other.bandwidth
     is_fringe = touches and (
