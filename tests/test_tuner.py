@@ -84,9 +84,13 @@ def test_an_image_is_dropped_but_not_another_signal_in_its_place():
     assert sorted(labels(strong + weak + noise)) == ["BPSK", "QPSK"]
 
 
-@pytest.mark.parametrize(("seed", "name"), [(2, "CPFSK"), (157, "GFSK")], ids=["text", "index 2"])
-def test_every_burst_of_fsk_with_lines_in_its_spectrum_is_fsk(seed, name):
-    samples, placings = scenes.busy_band(seed, 1 << 20)
+@pytest.mark.parametrize(
+    ("seed", "count", "name"),
+    [(2, 3 << 20, "CPFSK"), (157, 1 << 20, "GFSK")],
+    ids=["text", "index 2"],
+)
+def test_every_burst_of_fsk_with_lines_in_its_spectrum_is_fsk(seed, count, name):
+    samples, placings = scenes.busy_band(seed, count)
     center = dict(placings)[name]
     found = [d for d in amcdef.identify(samples, 2.4e6) if d.sample_count > 50_000 and d.frames]
     here = [d.label for d in found if abs(d.center_over_sample_rate - center) < 0.07]
@@ -152,6 +156,11 @@ def test_overrides_replace_the_estimates():
     assert signal.bandwidth == pytest.approx(70e3)
     with pytest.raises(amcdef.AmcdefError, match="share of that rate"):
         amcdef.tune(samples, center_hz=200e3)
+
+
+def test_a_bandwidth_far_below_the_signals_is_obeyed():
+    found = amcdef.tune(burst(bandwidth=0.4, symbols=20_000)[0], bandwidth_hz=1e-3)
+    assert [signal.bandwidth for signal in found] == pytest.approx([1e-3])
 
 
 @pytest.mark.parametrize("start", [60_000, 125_000, 131_000, 150_000, 163_000])

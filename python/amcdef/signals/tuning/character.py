@@ -170,9 +170,10 @@ def character_of(samples: np.ndarray, shape: Shape, snr: float) -> Character:
     cutoff = max(0.69 * shape.bandwidth, min(0.86 * shape.lobe, 0.92 * shape.bandwidth))
     near = resampled(samples[skipped : skipped + most], shape.center, cutoff, zoom)
     normalise(near)
+    lobe = min(shape.lobe, 2 * cutoff) / zoom  # the user's bandwidth may cut into it
     if shape.carrier_share:
-        kind, rate = _around_a_carrier(near, shape.lobe / zoom, shape.carrier_share)
+        kind, rate = _around_a_carrier(near, lobe, shape.carrier_share)
     else:
-        lobe = (shape.lobe_center - shape.center) / zoom, shape.lobe / zoom
-        kind, rate = _without_a_carrier(near, *lobe, snr / 1.35)
+        lobe_center = (shape.lobe_center - shape.center) / zoom
+        kind, rate = _without_a_carrier(near, lobe_center, lobe, snr / 1.35)
     return Character(kind, rate and rate * zoom)
