@@ -141,15 +141,15 @@ py::array power_of(const Array<Complex>& samples)
     });
 }
 
-py::array turned(const Array<Complex>& samples, const Array<double>& offsets)
+void turn_in_place(py::array_t<Complex, py::array::c_style> samples, const Array<double>& offsets)
 {
     const py::ssize_t count = length_of(samples), stretches = length_of(offsets);
     const auto is_sane = [](double offset) { return std::abs(offset) < 1e6; };
     require(stretches && std::all_of(offsets.data(), offsets.data() + stretches, is_sane),
             "give finite offsets");
-    return filled<Complex>({ count }, count, [&](Complex* out) {
-        turn(samples.data(), count, offsets.data(), stretches, out);
-    });
+    Complex* values = samples.mutable_data();
+    const Unlocked unless_brief(count);
+    turn(values, count, offsets.data(), stretches);
 }
 
 py::array correlated(const Array<Complex>& samples, const Array<float>& taps)
@@ -191,7 +191,7 @@ void bind_tuning(py::module_& module)
         py::arg("mask"),
         py::arg("bridged") = 0);
     module.def("power_of", power_of);
-    module.def("turned", turned);
+    module.def("turn", turn_in_place, py::arg("samples").noconvert(), py::arg("offsets"));
     module.def("correlated", correlated);
     module.def("resampled", resampled);
 }

@@ -49,8 +49,9 @@ def test_turning_takes_out_a_drifting_offset():
     count, offsets = 64_000, np.array([0.01, 0.012, 0.011, -0.3])
     middles = (np.arange(4) + 0.5) * count / 4
     steps = np.interp(np.arange(count) // 64 * 64 + 32, middles, offsets)
-    drifting = np.exp(2j * np.pi * (np.cumsum(steps) - steps))
-    np.testing.assert_allclose(_core.turned(drifting, offsets), 1, atol=2e-4)
+    drifting = np.exp(2j * np.pi * (np.cumsum(steps) - steps)).astype(np.complex64)
+    _core.turn(drifting, offsets)
+    np.testing.assert_allclose(drifting, 1, atol=2e-4)
 
 
 @given(seeds, lengths)

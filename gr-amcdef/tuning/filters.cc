@@ -12,10 +12,14 @@ namespace amcdef {
 namespace {
 
 constexpr size_t LANES = 8;
-using Lanes = float __attribute__((vector_size(4 * LANES), aligned(4), may_alias));
+using Lanes = float __attribute__((vector_size(4 * LANES)));
 using HalfLanes = float __attribute__((vector_size(2 * LANES)));
 
-const Lanes& lanes_at(const float* values) { return *reinterpret_cast<const Lanes*>(values); }
+// Clang would ignore these attributes on the vector's own type.
+struct __attribute__((packed, may_alias)) Unaligned {
+    Lanes lanes;
+};
+const Unaligned& at(const float* values) { return *reinterpret_cast<const Unaligned*>(values); }
 
 float total(const Lanes& lanes)
 {
@@ -98,7 +102,7 @@ AMCDEF_VECTORISED void squared_magnitudes(const Complex* samples, size_t count, 
 }
 
 AMCDEF_VECTORISED void
-turn(const Complex* samples, size_t count, const double* offsets, size_t stretches, Complex* out)
+turn(Complex* samples, size_t count, const double* offsets, size_t stretches)
 {
     constexpr size_t STEADY = 64; // samples at one frequency
     uint32_t angle = 0;
@@ -114,7 +118,7 @@ turn(const Complex* samples, size_t count, const double* offsets, size_t stretch
             values[2 * n] = i, values[2 * n + 1] = q;
         };
         turn_steadily(samples + first, some, angle, step, put);
-        std::copy_n(values, 2 * some, reinterpret_cast<float*>(out + first));
+        std::copy_n(values, 2 * some, reinterpret_cast<float*>(samples + first));
         angle += uint32_t(STEADY) * step;
     }
 }
@@ -131,9 +135,9 @@ correlate(const Complex* samples, size_t count, const float* taps, size_t length
         Lanes sums[SIDE_BY_SIDE] = {};
         for (size_t tap = 0; tap < length; ++tap)
             for (size_t k = 0; k < SIDE_BY_SIDE; ++k)
-                sums[k] += taps[tap] * lanes_at(values + n + 2 * tap + k * LANES);
+                sums[k] += taps[tap] * at(values + n + 2 * tap + k * LANES).lanes;
         for (size_t k = 0; k < SIDE_BY_SIDE; ++k)
-            *reinterpret_cast<Lanes*>(results + n + k * LANES) = sums[k];
+            reinterpret_cast<Unaligned*>(results + n + k * LANES)->lanes = sums[k];
     }
     for (; n < wanted; ++n) {
         results[n] = 0;
@@ -167,15 +171,15 @@ resample(const Complex* samples, size_t count, Band band, double rate, size_t wa
         const float further = float(uint32_t(delay)) * 0x1p-32f;
         Lanes re{}, im{};
         for (size_t k = 0; k < length; k += LANES) {
-            const Lanes early = lanes_at(taps + k), late = lanes_at(taps + length + k);
+            const Lanes early = at(taps + k).lanes, late = at(taps + length + k).lanes;
             const Lanes exact = early + further * (late - early);
-            re += exact * lanes_at(i + first + k);
-            im += exact * lanes_at(q + first + k);
+            re += exact * at(i + first + k).lanes;
+            im += exact * at(q + first + k).lanes;
         }
         out[n] = { total(re), total(im) };
     }
     if (const double rest = (band.center - middle) / rate; wanted && std::abs(rest) > 1e-12)
-        turn(out, wanted, &rest, 1, out);
+        turn(out, wanted, &rest, 1);
 }
 
 } // namespace amcdef

@@ -10,9 +10,7 @@ using Complex = std::complex<float>;
 void squared_magnitudes(const Complex* samples, size_t count, float* powers);
 
 // Takes out a frequency offset, which is given at the middle of each of equal `stretches`.
-// It may work in place.
-void turn(
-    const Complex* samples, size_t count, const double* offsets, size_t stretches, Complex* out);
+void turn(Complex* samples, size_t count, const double* offsets, size_t stretches);
 
 // The `count - length + 1` sums in which all of the taps meet a sample.
 void correlate(

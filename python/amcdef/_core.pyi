@@ -81,8 +81,8 @@ def runs(mask: np.ndarray, bridged: int = 0) -> list[tuple[int, int]]:
 
 # The tuner's filters, on complex64. Frequencies are in cycles a sample.
 def power_of(samples: np.ndarray, /) -> np.ndarray: ...
-def turned(samples: np.ndarray, offsets: np.ndarray, /) -> np.ndarray:
-    """The samples less a frequency offset, which is given for each of equal stretches."""
+def turn(samples: np.ndarray, offsets: np.ndarray) -> None:
+    """Takes out, in place, a frequency offset that is given for each of equal stretches."""
 
 def correlated(samples: np.ndarray, taps: np.ndarray, /) -> np.ndarray:
     """As `numpy.correlate` gives, for real taps."""

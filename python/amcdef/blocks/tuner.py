@@ -22,6 +22,7 @@ from .tuned import description
 _WAIT_S = 0.05
 _PATIENCE_S = 1.0  # a source that gives nothing is not called again for a quarter of a second
 _QUEUED_SAMPLES = 1 << 21
+_UNSENT_SAMPLES = 1 << 20  # tuned ones; a window can give many times its own number
 _IDLE_S, _LONGEST_WINDOW_S = 0.75, 5.0
 
 Piece = tuple[str, Any, np.ndarray]  # a tag's key and value, and the samples that it heads
@@ -70,6 +71,7 @@ class _Sending(Block):
     def __init__(self) -> None:
         super().__init__([], [np.complex64])
         self._windows: queue.Queue[list[Piece]] = queue.Queue(2)
+        self._progress, self._offered, self._sent = threading.Condition(), 0, 0
         self._pieces: list[Piece] = []
         self._unsent = np.empty(0, np.complex64)
         self.is_closed, self._has_stopped = threading.Event(), threading.Event()
@@ -83,17 +85,23 @@ class _Sending(Block):
             self._windows.put_nowait([])
 
     def offer(self, pieces: list[Piece]) -> bool:
-        """Waits for room. False if nothing listens any more."""
+        """Waits for room, and until few samples are unsent. False if nothing listens any more."""
         while not self._has_stopped.is_set():
             try:
                 self._windows.put(pieces, timeout=_WAIT_S)
-                return True
+                break
             except queue.Full:
                 pass
-        return False
+        self._offered += sum(len(samples) for *_, samples in pieces)
+        with self._progress:
+            self._progress.wait_for(
+                lambda: self._offered - self._sent < _UNSENT_SAMPLES or self._has_stopped.is_set()
+            )
+        return not self._has_stopped.is_set()
 
     def began(self) -> None:
         self._windows, self._pieces, self._unsent = queue.Queue(2), [], self._unsent[:0]
+        self._offered = self._sent = 0
         self._has_stopped.clear()
 
     def process(self, inputs: Items, outputs: Items) -> int:
@@ -114,10 +122,17 @@ class _Sending(Block):
             part, self._unsent = np.split(self._unsent, [len(room) - made])
             room[made : made + len(part)] = part
             made += len(part)
+        if not len(self._unsent):
+            self._unsent = self._unsent.copy()  # an empty view would keep the whole signal
+        with self._progress:
+            self._sent += made
+            self._progress.notify()
         return made
 
     def ended(self) -> None:
-        self._has_stopped.set()
+        with self._progress:
+            self._has_stopped.set()
+            self._progress.notify()
         self.is_closed.clear()
 
 

@@ -42,9 +42,11 @@ class Picture:
         pass
 
     def save(self) -> None:
+        from matplotlib.backends.backend_agg import FigureCanvasAgg
         from matplotlib.figure import Figure
 
         figure = Figure((13, 6.5), dpi=120, layout="constrained")
+        FigureCanvasAgg(figure)  # or measuring each label would make, and keep, a canvas
         axes = figure.subplots()
         axes.set_title(printable(self._title), loc="left", parse_math=False)
         scales = _Scales(self.spectrogram)
@@ -66,7 +68,7 @@ class Picture:
         edges = [scales.y(edge - 0.5 / BINS) for edge in (-0.5, 0.5)]
         extent = 0, scales.x(power.shape[1] * spectrogram.width), *edges
         image = axes.imshow(
-            np.maximum(power, low),
+            np.maximum(power, low).astype(np.float32),
             vmin=low,
             vmax=high,
             extent=extent,

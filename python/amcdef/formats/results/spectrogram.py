@@ -2,9 +2,10 @@
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from scipy import fft
 
 BINS, MAX_COLUMNS = 512, 2048
-_WINDOW = np.hanning(BINS)
+_WINDOW = (np.hanning(BINS) / np.hanning(BINS).sum()).astype(np.float32)
 _BATCH = 256  # windows at a time
 
 
@@ -44,17 +45,17 @@ class Spectrogram:
         sound = np.isfinite(windows).all(axis=1)
         if not sound.any():
             return
-        spectra = np.fft.fft(windows[sound] * _WINDOW)
+        spectra = fft.fft(windows[sound] * _WINDOW, overwrite_x=True)
         centres = starts[sound] + BINS // 2
         columns, firsts, counts = np.unique(centres // self.width, True, return_counts=True)
-        self._sums[columns] += np.add.reduceat(spectra.real**2 + spectra.imag**2, firsts)
+        self._sums[columns] += np.add.reduceat(np.square(np.abs(spectra), dtype=float), firsts)
         self._counts[columns] += counts
 
     def decibels(self) -> np.ndarray:
         """(BINS, columns), from the lowest frequency up; a full-scale tone is 0. NaN is no data."""
         used = max(1, -(-self.end // self.width))
         with np.errstate(divide="ignore", invalid="ignore"):
-            power = self._sums[:used] / self._counts[:used, None] / _WINDOW.sum() ** 2
+            power = self._sums[:used] / self._counts[:used, None]
             return np.fft.fftshift(10 * np.log10(power), axes=1).T
 
 

@@ -9,7 +9,7 @@ from ..._core import correlated
 from ..modulators import SAMPLES_PER_SYMBOL, root_raised_cosine
 from .series import median, normalise, pooled, power_of, row_means, smoothed, windows
 
-_TIMING_SYMBOLS = 32
+_TIMING_SYMBOLS, _GROUPS_AT_ONCE = 32, 256
 _MOST_SAMPLES = 1 << 13
 _PULSE = root_raised_cosine().astype(np.float32)
 _MATCHED = _PULSE[len(_PULSE) // 2 - 11 : len(_PULSE) // 2 + 12]
@@ -59,7 +59,11 @@ def _symbols(samples: np.ndarray) -> np.ndarray:
 
 def suppressed_carrier(samples: np.ndarray) -> Track | None:
     """The offsets of a constellation at 8 samples a symbol, from the power that wipes its data."""
-    symbols = _symbols(samples)
+    # In pieces, which stay in the cache. They overlap so that no symbol is left out.
+    step = SAMPLES_PER_SYMBOL * _TIMING_SYMBOLS * _GROUPS_AT_ONCE
+    starts = range(0, max(1, len(samples) - step // 2), step)
+    stops = *(start + len(_MATCHED) - 1 for start in starts[1:]), None
+    symbols = np.concatenate([_symbols(samples[a:b]) for a, b in zip(starts, stops, strict=True)])
     normalise(symbols)
     best = None
     for order in (2, 4, 8):

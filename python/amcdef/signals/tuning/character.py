@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import fft
 
-from ..._core import resampled, turned
+from ..._core import resampled, turn
 from .carrier import line_track
 from .clock import Line, envelope_line, keying_line
 from .series import dot, lowest, mean, normalise, pooled, power_of, smoothed, windows
@@ -52,7 +52,7 @@ def _on_one_axis(samples: np.ndarray, lobe: float) -> np.ndarray | None:
     track = line_track(samples * samples, lobe / 2.5, (int(64 / lobe),))
     if track is None or track.share < 0.15:
         return None
-    steady = turned(samples, track.offsets / 2)
+    turn(steady := samples.copy(), track.offsets / 2)
     phase = np.angle(smoothed(steady * steady, 24 / lobe)) / 2
     # Half of an angle that has wrapped is out by half a turn.
     phase[1:] += np.logical_xor.accumulate(np.abs(np.diff(phase)) > np.pi / 2) * np.float32(np.pi)
@@ -65,15 +65,17 @@ def _is_one_tone(levels: np.ndarray) -> bool:
     return bool(5 * spectrum.max() > 0.8 * spectrum.sum())
 
 
-def _has_pilot(turning: np.ndarray, rate: float) -> bool:
+def _has_pilot(turning: np.ndarray, power: np.ndarray, rate: float) -> bool:
     """Stereo FM's subcarrier crosses zero like a clock, but a steady tone at half of it runs on.
 
     FSK has that tone during a preamble, and fitfully in text, whose bytes share some bits.
     """
     cycles = max(16, int(len(turning) * rate / 2 / 24))
     length = min(int(2 * cycles / rate), len(turning))
-    tone = windows(turned(turning, np.array([rate / 2])), length, length).sum(axis=1)
+    turn(shifted := turning.astype(np.complex64), np.array([rate / 2]))
+    tone = windows(shifted, length, length).sum(axis=1)
     steps, sizes = tone[1:] * tone[:-1].conj(), np.abs(tone)
+    sizes /= pooled(power, length) + 1e-30  # or fading would pass for fitfulness
     is_steady = len(steps) > 6 and sizes.std() < 0.4 * sizes.mean()
     return bool(is_steady and np.mean(np.abs(np.angle(steps)) < 0.6) > 0.85)
 
@@ -103,6 +105,7 @@ class _Turning:
     """How fast the phase turns, sample by sample."""
 
     def __init__(self, near: np.ndarray) -> None:
+        self._near = near
         self._values = (near[2:] * near[:-2].conj()).imag.copy()
         self._values -= mean(self._values)
         squares = np.square(self._values)
@@ -113,7 +116,7 @@ class _Turning:
         return keying_line(self._values, _BAND)
 
     def character(self) -> Character:
-        if _has_pilot(self._values, self.keying.rate):
+        if _has_pilot(self._values, power_of(self._near[1:-1]), self.keying.rate):
             return Character(Kind.REPEATING)
         return Character(Kind.KEYED_FREQUENCY, self.keying.rate)
 

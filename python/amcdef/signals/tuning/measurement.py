@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._core import resampled, turned
+from ..._core import resampled, turn
 from ..modulators import SAMPLES_PER_SYMBOL
 from .carrier import line_track, suppressed_carrier
 from .character import Character, character_of
@@ -71,7 +71,7 @@ class Measured(NamedTuple):
                 track = suppressed_carrier(samples)
         center = signal.center
         if track:
-            samples = turned(samples, track.offsets)
+            turn(samples, track.offsets)
             center += float(track.offsets.mean()) * rate
         return replace(signal, center=center, output_rate=rate, samples=samples)
 

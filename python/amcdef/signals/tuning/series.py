@@ -12,7 +12,8 @@ Span = tuple[int, int]  # start and stop
 
 
 def overlap(first: tuple[float, float], second: tuple[float, float]) -> float:
-    return min(first[1], second[1]) - max(first[0], second[0])
+    (a, b), (c, d) = first, second
+    return (b if b < d else d) - (a if a > c else c)  # `min` and `max` take thrice as long
 
 
 def mean(values: np.ndarray) -> np.ndarray:

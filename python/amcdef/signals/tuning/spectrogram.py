@@ -4,7 +4,7 @@ import numpy as np
 from scipy import fft
 
 from ...workers import default_threads, share
-from .series import Span, containing, lowest, mean, power_of, smoothed, windows
+from .series import Span, containing, lowest, mean, median, power_of, smoothed, windows
 
 _SKIRT = np.array([1, 0.75, 0.25], np.complex64)  # the gain, by columns outside a band
 _DYNAMIC_RANGE = 1e7
@@ -74,7 +74,7 @@ class Spectrogram:
     def remove_dc(self, rows: np.ndarray) -> None:
         """Take the offset that these rows have from every row."""
         middle = self.cells[rows, self.zero]
-        offset = np.median(middle.real) + 1j * np.median(middle.imag)
+        offset = median(middle.real) + 1j * median(middle.imag)
         for column, weight in ((self.zero - 1, -0.5), (self.zero, 1), (self.zero + 1, -0.5)):
             if column >= 0:
                 self.cells[self.live, column] -= weight * offset

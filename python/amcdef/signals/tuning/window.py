@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...workers import pool
+from ...workers import overlapped
 from .kinship import remove_dc_spike
 from .measurement import Measured, measure
 from .scene import Box, Scene
@@ -127,8 +127,7 @@ def signals_in(
         boxes = scene.forced((low, min(max(high, low) + 1, last)))
         found = [each.tuned() for box in boxes if (each := measure(spectrogram, box, overrides))]
     else:
-        # Each signal is tuned on another thread while the search goes on.
-        found = list(pool().map(Measured.tuned, _searched(spectrogram, scene, overrides, matters)))
+        found = overlapped(Measured.tuned, _searched(spectrogram, scene, overrides, matters))
         found = [each for each in found if not _is_artefact(each, found, 1 / spectrogram.size)]
     if gain != 1:
         found = [
