@@ -16,9 +16,18 @@ import scenes
 _RATE, _COUNT, _COPIES = 2.4e6, 3 << 20, 10
 
 
+def wide_signal() -> np.ndarray:
+    """At about 2 samples a symbol, so that the model gets four times the capture's samples."""
+    rng = np.random.default_rng(77)
+    wave = scenes.placed(scenes.sent(rng, "QPSK", 100_000), 0.6, 0.02)[0]
+    return (10 * np.resize(wave, _COUNT) + scenes.white(rng, _COUNT)).astype(np.complex64)
+
+
 def main() -> None:
     captures = {
         "busy": scenes.busy_band(77, _COUNT)[0],
+        "crowded": scenes.crowded_band(77, _COUNT)[0],
+        "wide": wide_signal(),
         "quiet": scenes.white(np.random.default_rng(0), _COUNT).astype(np.complex64),
     }
     header("Work", "Capture", "Seconds of signal", "Signals", "× real time", "Peak MB")

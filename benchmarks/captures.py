@@ -47,3 +47,13 @@ if __name__ == "__main__":
         row(family, *np.sum(counts, axis=0))
         totals += counts
     row(f"All {len(totals)}", *np.sum(totals, axis=0))
+
+    print()
+    header("Band", "Signals", "Found and right")
+    bands = {"Busy": (scenes.busy_band, 0.07), "Crowded": (scenes.crowded_band, 0.005)}
+    for band, (make_band, reach) in bands.items():
+        marks = []
+        for samples, placings in (make_band(seed, 1 << 19) for seed in range(*options.seeds)):
+            decisions = amcdef.identify(samples, 2.4e6, model=model)
+            marks += scenes.named_in_place(decisions, placings, reach)
+        row(band, len(marks), sum(marks))

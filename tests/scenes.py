@@ -283,3 +283,27 @@ def busy_band(seed, count):
         samples += size * np.resize(wave, count) * np.exp(2j * np.pi * center * np.arange(count))
         placings.append((str(name), center))
     return samples.astype(np.complex64), placings
+
+
+def crowded_band(seed, count, channels=40, names=("QPSK", "GFSK", "WBFM", "CPFSK", "AM-DSB")):
+    """Continuous signals in four of five evenly spaced channels, with their names and centres."""
+    rng, spacing = np.random.default_rng([seed, 103]), 0.88 / channels
+    samples, placings = white(rng, count), []
+    for channel in np.flatnonzero(rng.random(channels) < 0.8):
+        name, bandwidth = str(rng.choice(names)), spacing * rng.uniform(0.25, 0.5)
+        center = (channel - channels / 2 + 0.3) * spacing + rng.normal(0, 1e-4)
+        wave = placed(sent(rng, name, int(min(1.2 * count * bandwidth, 40_000))), bandwidth, 0)[0]
+        size = np.sqrt(bandwidth * 10 ** rng.uniform(1.8, 3.5))
+        samples += size * np.resize(wave, count) * np.exp(2j * np.pi * center * np.arange(count))
+        placings.append((name, center))
+    return samples.astype(np.complex64), placings
+
+
+def named_in_place(decisions, placings, reach):
+    """Whether each placed signal is the longest within `reach` of its centre, under its name."""
+    found = sorted((d for d in decisions if d.snr_db is not None), key=lambda d: -d.sample_count)
+    longest = [
+        next((d.label for d in found if abs(d.center_over_sample_rate - center) < reach), None)
+        for _, center in placings
+    ]
+    return [label in ACCEPTED[name] for label, (name, _) in zip(longest, placings, strict=True)]

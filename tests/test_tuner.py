@@ -1,6 +1,8 @@
 """The tuner's estimates against signals of known shape, and its block against its function."""
 
 import json
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -57,6 +59,12 @@ def test_six_signals_at_once_are_told_apart():
     for name, center in placings:
         here = {d.label for d in found if abs(d.center_over_sample_rate - center) < 0.07}
         assert here and here <= scenes.ACCEPTED[name]
+
+
+@pytest.mark.parametrize("names", [["GFSK"], ["stereo FM", "CPFSK"]])
+def test_neighbours_in_a_crowded_band_are_not_joined(names):
+    samples, placings = scenes.crowded_band(0, 1 << 19, names=names)
+    assert np.mean(scenes.named_in_place(amcdef.identify(samples, 2.4e6), placings, 0.005)) > 0.9
 
 
 @pytest.mark.parametrize("pause", [0, 1000, 5000])
@@ -205,6 +213,18 @@ def test_any_samples_give_rows_inside_them(seed, count):
             <= len(samples)
         )
         json.dumps(decision, allow_nan=False)
+
+
+def test_the_tuner_works_after_the_main_thread_has_returned(tmp_path):
+    burst(symbols=9000)[0].tofile(path := tmp_path / "in.cf32")
+    script = f"""if True:
+        import atexit, numpy as np
+        from gnuradio import amcdef
+        samples = np.fromfile({str(path)!r}, np.complex64)
+        name = lambda: print(*(d.label for d in amcdef.identify(samples)))
+        name(), atexit.register(name)"""
+    lines = subprocess.check_output([sys.executable, "-c", script], text=True).splitlines()
+    assert lines == ["noise QPSK noise"] * 2
 
 
 def received(samples, tags=(), **options):

@@ -92,6 +92,48 @@ private:
     std::vector<float> d_taps;
 };
 
+// The input, turned steadily and parted into I and Q, a stretch at a time. Zeros lie outside it.
+class MixedStretch
+{
+public:
+    MixedStretch(const Complex* samples, size_t count, uint32_t step, size_t reach)
+        : d_samples(samples),
+          d_count(count),
+          d_step(step),
+          d_reach(reach),
+          d_places(std::min(count, std::max<size_t>(2048, 8 * reach))),
+          d_planes(2 * (d_places + 2 * reach))
+    {
+    }
+
+    // I and Q of the `reach` samples up to `place`, and as many after. Places must not go back.
+    std::pair<const float*, const float*> around(size_t place)
+    {
+        float *const i = d_planes.data(), *const q = i + d_planes.size() / 2;
+        if (place >= d_end) {
+            d_end = place + d_places;
+            const size_t zeros = d_reach - 1 - std::min(place, d_reach - 1);
+            const size_t first = place + zeros + 1 - d_reach,
+                         last = std::min(d_end + d_reach, d_count);
+            std::fill(d_planes.begin(), d_planes.end(), 0.f);
+            const auto put = [=](size_t n, float re, float im) {
+                i[zeros + n] = re, q[zeros + n] = im;
+            };
+            turn_steadily(d_samples + first, last - first, uint32_t(first) * d_step, d_step, put);
+        }
+        const size_t offset = place + d_places - d_end;
+        return { i + offset, q + offset };
+    }
+
+private:
+    const Complex* const d_samples;
+    const size_t d_count;
+    const uint32_t d_step;
+    const size_t d_reach, d_places;
+    std::vector<float> d_planes;
+    size_t d_end = 0;
+};
+
 } // namespace
 
 AMCDEF_VECTORISED void squared_magnitudes(const Complex* samples, size_t count, float* powers)
@@ -101,8 +143,7 @@ AMCDEF_VECTORISED void squared_magnitudes(const Complex* samples, size_t count, 
         powers[n] = values[2 * n] * values[2 * n] + values[2 * n + 1] * values[2 * n + 1];
 }
 
-AMCDEF_VECTORISED void
-turn(Complex* samples, size_t count, const double* offsets, size_t stretches)
+AMCDEF_VECTORISED void turn(Complex* samples, size_t count, const double* offsets, size_t stretches)
 {
     constexpr size_t STEADY = 64; // samples at one frequency
     uint32_t angle = 0;
@@ -155,17 +196,14 @@ resample(const Complex* samples, size_t count, Band band, double rate, size_t wa
                  high = std::min(band.center + cutoff, 0.5);
     const double middle = (low + high) / 2;
     const Polyphase filter(std::max((high - low) / 2, 1e-12), count + 1);
-    const size_t length = 2 * filter.reach, span = count + length;
-    std::vector<float> planes(2 * span);
-    float *const i = planes.data(), *const q = i + span;
-    turn_steadily(samples, count, 0, as_angle(middle), [&](size_t n, float re, float im) {
-        i[n + filter.reach - 1] = re, q[n + filter.reach - 1] = im;
-    });
+    const size_t length = 2 * filter.reach;
+    MixedStretch mixed(samples, count, as_angle(middle), filter.reach);
     // Time is in 2^-32 of an input sample. It rounds down, so it never passes the last one.
     const uint64_t step = uint64_t(std::min(1 / rate, double(count)) * 0x1p32);
     uint64_t time = 0;
     for (size_t n = 0; n < wanted; ++n, time += step) {
-        const uint64_t first = time >> 32, delay = uint32_t(time) * uint64_t(filter.delays);
+        const auto [i, q] = mixed.around(time >> 32);
+        const uint64_t delay = uint32_t(time) * uint64_t(filter.delays);
         const float* taps = filter.taps(delay >> 32);
         // The nearest delay alone would leave spurs at -55 dB, which can pass for a clock.
         const float further = float(uint32_t(delay)) * 0x1p-32f;
@@ -173,8 +211,8 @@ resample(const Complex* samples, size_t count, Band band, double rate, size_t wa
         for (size_t k = 0; k < length; k += LANES) {
             const Lanes early = at(taps + k).lanes, late = at(taps + length + k).lanes;
             const Lanes exact = early + further * (late - early);
-            re += exact * at(i + first + k).lanes;
-            im += exact * at(q + first + k).lanes;
+            re += exact * at(i + k).lanes;
+            im += exact * at(q + k).lanes;
         }
         out[n] = { total(re), total(im) };
     }

@@ -10,7 +10,9 @@ Prints one row for each signal, or for each run of frames with one label. Exampl
 """
 
 import argparse
+import ctypes
 import sys
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from ..constants import AIR_MODEL, DEFAULT_MODEL
@@ -20,6 +22,7 @@ from . import arguments, run_outputs, run_sources, run_tuning
 if TYPE_CHECKING:
     from ..model.model import Model
 
+_M_ARENA_MAX = -8
 _ATTACK_ONLY = (
     "psr",
     "threat",
@@ -90,8 +93,15 @@ def _injector(options: argparse.Namespace, model: "Model", labels: bool) -> Any:
     )
 
 
+def _share_one_heap() -> None:
+    """Or glibc keeps freed memory for each block's thread: 20 MB in all, behind the tuner."""
+    with suppress(AttributeError):  # other C libraries have no such setting
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
+
+
 def run(options: argparse.Namespace) -> None:
     _check(options)
+    _share_one_heap()
     from ..blocks.command import Receiver
     from ..model.model import load_model
 

@@ -67,7 +67,7 @@ def suppressed_carrier(samples: np.ndarray) -> Track | None:
     normalise(symbols)
     best = None
     for order in (2, 4, 8):
-        symbols = symbols * symbols
+        symbols *= symbols
         # QAM needs the weight of its corners; for the others a large value is only noise.
         series = symbols * np.maximum(power_of(symbols) / (16 if order == 4 else 1), 1) ** -0.5
         # Data that repeats has faint lines too, further out than the centre can be wrong.

@@ -11,6 +11,8 @@ from .series import Span, chance_level, containing, lowest, median, runs, smooth
 LINE_COLUMNS = 5  # the widest that a steady tone appears
 _LEAST_RATIO = 1.5
 _VALLEY = 6.0  # how far below both of its sides a valley must be to part two signals
+_DEEP = 100.0  # such a valley parts even a line from a wide signal
+_MOST_VALLEYS = 3  # tried in one place, deepest first
 
 
 @dataclass(frozen=True)
@@ -77,15 +79,22 @@ def _pedestal(level: np.ndarray, is_audio: bool) -> float | None:
 def _parted(level: np.ndarray, line: float) -> list[int]:
     """The deep valleys between humps. Those between the lines of a comb do not count."""
     rims = np.minimum(np.maximum.accumulate(level), np.maximum.accumulate(level[::-1])[::-1])
-    valley = int(np.argmax(rims / level))
-    if rims[valley] < _VALLEY * level[valley]:
-        return []
-    for side in (level[:valley], level[valley:]):
-        widths = [stop - start for start, stop in runs(side > side.max() / 4)]
-        if max(widths) <= line:
-            return []
-    later = (valley + place for place in _parted(level[valley:], line))
-    return [*_parted(level[:valley], line), valley, *later]
+    depths = rims / level
+    valleys = [start + int(depths[start:stop].argmax()) for start, stop in runs(depths >= _VALLEY)]
+    for valley in sorted(valleys, key=lambda valley: -depths[valley])[:_MOST_VALLEYS]:
+        sides = level[:valley], level[valley:]
+        combs = sum(_is_comb(side, level[valley], line) for side in sides)
+        if not combs or (combs == 1 and depths[valley] > _DEEP):
+            later = (valley + place for place in _parted(sides[1], line))
+            return [*_parted(sides[0], line), valley, *later]
+    return []
+
+
+def _is_comb(level: np.ndarray, valley: float, line: float) -> bool:
+    """Lines on a wide base are no comb, and a deep `valley` beside them shows their base."""
+    top = level.max()
+    base = min(top / 4, max(top / _DEEP, _VALLEY * valley))
+    return all(stop - start <= line for start, stop in runs(level > base))
 
 
 def hump_over(spectrum: np.ndarray, floor: np.ndarray, extent: Span) -> Hump:

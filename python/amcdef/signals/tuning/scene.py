@@ -289,7 +289,9 @@ class Scene:
         if all(spectrum[hump.peak] > 10 * self._background[hump.peak] for hump in pair):
             # Only their coming and going links a preamble's two tones, or the lobes of odd data.
             are_tones = max(main.width, other.width) < LINE_COLUMNS and other.power > main.power / 2
-            mismatch = np.abs(self._unlit(main, rows) - self._unlit(other, rows)).sum()
+            unlit = self._unlit(main, rows)
+            mismatch = np.abs(unlit - self._unlit(other, rows)).sum()
+            are_tones &= unlit.sum() > 2  # neighbours that never stop have nothing in common
             if mismatch <= 2 and (are_tones or overlap(main.extent, other.extent) >= 0):
                 return True
             if (

@@ -91,11 +91,19 @@ class Spectrogram:
         taper = _SKIRT[np.maximum(np.maximum(passed[0] - columns, columns - passed[1] + 1), 0)]
         taper *= width / self.size / self._gain
         cells, below = self.cells[slice(*rows), low:high], middle - low
-        spectra = np.zeros((len(cells), width), np.complex64)
-        np.multiply(cells[:, below:], taper[below:], out=spectra[:, : high - middle])
-        np.multiply(cells[:, :below], taper[:below], out=spectra[:, width - below :])
-        pieces = fft.ifft(spectra, overwrite_x=True)
-        return (pieces[:-1, width // 2 :] + pieces[1:, : width // 2]).ravel()
+        samples, step = (
+            np.empty((len(cells) - 1, width // 2), np.complex64),
+            _CELLS_IN_CACHE // width,
+        )
+        for first in range(0, len(samples), step):
+            some = cells[first : first + step + 1]
+            spectra = np.zeros((len(some), width), np.complex64)
+            np.multiply(some[:, below:], taper[below:], out=spectra[:, : high - middle])
+            np.multiply(some[:, :below], taper[:below], out=spectra[:, width - below :])
+            pieces = fft.ifft(spectra, overwrite_x=True)
+            halves = pieces[:-1, width // 2 :], pieces[1:, : width // 2]
+            np.add(*halves, out=samples[first : first + step])
+        return samples.ravel()
 
 
 def fast_even(least: float) -> int:
