@@ -22,7 +22,7 @@ from . import arguments, run_outputs, run_sources, run_tuning
 if TYPE_CHECKING:
     from ..model.model import Model
 
-_M_ARENA_MAX = -8
+_HEAP_SETTINGS = {-8: 1, -3: 1 << 25, -1: 1 << 27}  # M_ARENA_MAX, _MMAP_ and _TRIM_THRESHOLD
 _ATTACK_ONLY = (
     "psr",
     "threat",
@@ -93,15 +93,16 @@ def _injector(options: argparse.Namespace, model: "Model", labels: bool) -> Any:
     )
 
 
-def _share_one_heap() -> None:
-    """Or glibc keeps freed memory for each block's thread: 20 MB in all, behind the tuner."""
-    with suppress(AttributeError):  # other C libraries have no such setting
-        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
+def _keep_one_heap() -> None:
+    """Or glibc hoards freed memory for each thread, yet maps the tuner's arrays anew each time."""
+    with suppress(AttributeError):  # other C libraries have no such settings
+        for setting in _HEAP_SETTINGS.items():
+            ctypes.CDLL(None).mallopt(*setting)
 
 
 def run(options: argparse.Namespace) -> None:
     _check(options)
-    _share_one_heap()
+    _keep_one_heap()
     from ..blocks.command import Receiver
     from ..model.model import load_model
 

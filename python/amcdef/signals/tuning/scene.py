@@ -88,7 +88,8 @@ class Scene:
         if not self._is_audio:  # a single silence shows that a signal is not the background
             silence = smoothed(pooled(live, min(4, len(live))).min(axis=0), 5)
             self._background = np.minimum(self._background, 16 * np.abs(silence))
-        usual = mean(live)
+        self._means, self._is_stale = mean(self._power), np.zeros(self._power.shape[1], bool)
+        usual = self._means if live is self._power else mean(live)
         self._floor = np.minimum(noise_floor(usual), 1.2 * noise_floor(self._background))
         self._floor = self._floor.clip(spectrogram.faintest)
         self._background = np.minimum(self._background, usual).clip(self._floor / 2)
@@ -137,6 +138,7 @@ class Scene:
         rows = slice(max(box.rows[0] - 2, 0), box.rows[1] + 2)
         for start, stop in runs(wiped):
             self._power[rows, start:stop] = self._background[start:stop].astype(np.float32)
+        self._is_stale |= wiped
         self._spectrogram.cells[slice(*box.rows), low:high] = 0
 
     def dismiss(self, box: Box) -> None:
@@ -164,7 +166,12 @@ class Scene:
         return bool(box.spectrum[core].mean() < 4 * self._passband[core].max())
 
     def _spectrum(self, rows: Span) -> np.ndarray:
-        return mean(self._power[slice(*rows)]) * ((rows[1] - rows[0]) / max(1, self._live_in(rows)))
+        if rows == self._all:  # each continuous signal asks for it, and changes few columns
+            for start, stop in runs(self._is_stale):
+                self._means[start:stop] = mean(self._power[:, start:stop])
+            self._is_stale[:] = False
+        means = self._means if rows == self._all else mean(self._power[slice(*rows)])
+        return means * ((rows[1] - rows[0]) / max(1, self._live_in(rows)))
 
     def _live_in(self, rows: Span) -> int:
         return int(np.count_nonzero(self._live[slice(*rows)]))
