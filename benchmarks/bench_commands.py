@@ -72,6 +72,15 @@ def main() -> None:
             cost = command("evaluate", "rml", "--output", folder / title, *options)
             report(f"`amcdef evaluate rml`, {title}", cost)
         report("`amcdef explain rml`", command("explain", "rml", "--output", folder / "pictures"))
+        for frames in (2000, 100_000):
+            sizes = "--epochs", 1, "--frames-per-epoch", frames
+            cost = command("train", folder / f"{frames}.amcdef", *sizes)
+            report(f"`amcdef train`, one epoch of {frames:,} frames", cost)
+        sizes = "--detector-frames", 2000, "--detector-epochs", 1, "--tuning-epochs", 1
+        cost = command("aft", folder / f"{frames}.amcdef", folder / "defended.amcdef", *sizes)
+        report("`amcdef aft`, one epoch of 2,000 frames for each network", cost)
         write_long_frames(model := folder / "long.amcdef", recording := folder / "long.cf32")
         cost = command("run", recording, "--model", model)
         report(f"`amcdef run`, {recording.stat().st_size // 8:,} samples in frames of 1,024", cost)
+        cost = command("run", recording, "--model", "rml", "--spectrogram", folder / "band.png")
+        report("`amcdef run --model rml --spectrogram` on those samples", cost)

@@ -11,6 +11,7 @@ PARTS = (
     "receiver",
     "tuner",
     "latency",
+    "blocks",
     "engines",
     "channel",
     "attacks",

@@ -1,5 +1,6 @@
 import gc
 import json
+import threading
 import time
 
 import numpy as np
@@ -7,6 +8,7 @@ import pmt
 import pytest
 from flowgraphs import collect, listen, run, source, tag, through
 from gnuradio import amcdef, blocks, gr
+from gnuradio.amcdef.blocks.base import Block
 from gnuradio.amcdef.signals.framing import Framer
 from gnuradio.amcdef.signals.simulation import SimulatedStream
 from hypothesis import given
@@ -189,3 +191,15 @@ def test_messages_go_on_after_the_flowgraph_is_reconfigured():
     graph.stop()
     graph.wait()
     assert len(messages()) >= wanted
+
+
+def test_a_block_keeps_its_threads_state_from_call_to_call():
+    class Counting(Block):
+        def process(self, inputs, outputs):
+            local.calls = getattr(local, "calls", 0) + 1
+            outputs[0][:] = local.calls
+            return min(len(inputs[0]), 100)
+
+    local = threading.local()
+    counts, _ = through(Counting([np.complex64], [np.float32]), RAMP)
+    assert counts[-1] >= 20

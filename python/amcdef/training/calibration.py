@@ -14,7 +14,7 @@ from .data import RUN_FRAMES
 from .loop import logits_of
 
 _NOISE_STREAM = 1 << 22  # apart from the seeds of training and testing
-_NOISE_FRAMES_PER_PASS = 10_000
+_NOISE_FRAMES_PER_PASS, _RUNS_PER_PASS = 10_000, 128
 
 
 def calibrate_temperature(network: Network, validation: Dataset) -> float:
@@ -52,7 +52,11 @@ def calibrate_noise(network: Network, noise_class: int, passes: int, seed: int) 
 
 def calibrate_correlation(network: Network, runs: list[Dataset]) -> float:
     """The frame correlation under which fused confidences best predict the runs' labels."""
-    by_run = [evidence(softmax(logits_of(network, run.frames))).astype(np.float64) for run in runs]
+    by_run: list[np.ndarray] = []
+    for first in range(0, len(runs), _RUNS_PER_PASS):  # alone, a run would be padded to a batch
+        frames = [run.frames for run in runs[first : first + _RUNS_PER_PASS]]
+        known = evidence(softmax(logits_of(network, np.concatenate(frames)))).astype(np.float64)
+        by_run += np.split(known, np.cumsum([len(each) for each in frames[:-1]], dtype=int))
     labels = np.arange(len(runs)), np.array([run.labels[0] for run in runs])
     sizes = (4, 16, RUN_FRAMES)
     means = [np.array([rows[:size].mean(axis=0) for rows in by_run]) for size in sizes]
