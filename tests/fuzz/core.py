@@ -115,7 +115,7 @@ def channel():
 def filters():
     found = samples(size(300) - 1)
     _core.power_of(found)
-    _core.turn(found.astype(np.complex64), values(size(9)))
+    _core.turn(np.array(found, np.complex64), values(size(9)))
     band = number(rng.uniform(-0.7, 0.7)), number(10 ** rng.uniform(-4, 0.3))
     _core.resampled(found, *band, number(10 ** rng.uniform(-3, 1.5)))
     _core.correlated(found, values(size(30)))
