@@ -54,7 +54,7 @@ def calibrate_correlation(network: Network, runs: list[Dataset]) -> float:
     """The frame correlation under which fused confidences best predict the runs' labels."""
     by_run: list[np.ndarray] = []
     for first in range(0, len(runs), _RUNS_PER_PASS):  # alone, a run would be padded to a batch
-        frames = [run.frames for run in runs[first : first + _RUNS_PER_PASS]]
+        frames = [run.frames[:] for run in runs[first : first + _RUNS_PER_PASS]]
         known = evidence(softmax(logits_of(network, np.concatenate(frames)))).astype(np.float64)
         by_run += np.split(known, np.cumsum([len(each) for each in frames[:-1]], dtype=int))
     labels = np.arange(len(runs)), np.array([run.labels[0] for run in runs])
