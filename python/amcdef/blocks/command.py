@@ -1,10 +1,9 @@
 """The flowgraph behind `amcdef run`."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from gnuradio import gr
 
-from ..formats.results.spectrogram import Spectrogram
 from ..model.model import Model
 from .base import Block
 from .decision_sink import decision_sink
@@ -12,8 +11,10 @@ from .frame_slicer import frame_slicer
 from .pacing import MAX_WAIT_S, TUNED_WAIT_S, Pacer
 from .radio_gate import RadioGate
 from .runner import run_to_end
-from .spectrogram_sink import SpectrogramSink
 from .wiring import connect_decision
+
+if TYPE_CHECKING:
+    from ..formats.results.spectrogram import Spectrogram
 
 
 class Receiver:
@@ -35,7 +36,7 @@ class Receiver:
         sample_rate: float | None = None,
         gate: RadioGate | None = None,
         tuner: Any = None,
-        spectrogram: Spectrogram | None = None,
+        spectrogram: "Spectrogram | None" = None,
         **sink_options: Any,
     ) -> None:
         self.graph, self._injector, self._gate = gr.top_block("amcdef run"), injector, gate
@@ -61,6 +62,8 @@ class Receiver:
         if gate and isinstance(source, Block):
             self._blocks.insert(0, source)
         if spectrogram:
+            from .spectrogram_sink import SpectrogramSink
+
             self.watch(picture := SpectrogramSink(spectrogram, sample_rate))
             self.graph.connect(head, picture)
 

@@ -1,7 +1,6 @@
 import queue
 import threading
 import time
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -19,10 +18,10 @@ from .base import DONE, NO_LIMIT, Block, Items
 from .tags import GAP, SIGNAL, TIME, WINDOW, SourceClock, split_tags
 from .tuned import description
 
-_WAIT_S = 0.05
 _PATIENCE_S = 1.0  # a source that gives nothing is not called again for a quarter of a second
 _QUEUED_SAMPLES = 1 << 21
 _UNSENT_SAMPLES = 1 << 20  # tuned ones; a window can give many times its own number
+_UNSENT_WINDOWS = 2
 _IDLE_S, _LONGEST_WINDOW_S = 0.75, 5.0
 
 Piece = tuple[str, Any, np.ndarray]  # a tag's key and value, and the samples that it heads
@@ -70,39 +69,36 @@ class tuner(gr.hier_block2):
 class _Sending(Block):
     def __init__(self) -> None:
         super().__init__([], [np.complex64])
-        self._windows: queue.Queue[list[Piece]] = queue.Queue(2)
+        self._windows: queue.Queue[list[Piece]] = queue.Queue()
         self._progress, self._offered, self._sent = threading.Condition(), 0, 0
         self._pieces: list[Piece] = []
         self._unsent = np.empty(0, np.complex64)
-        self.is_closed, self._has_stopped = threading.Event(), threading.Event()
+        self.is_closed, self._has_stopped = threading.Event(), False
 
     def name(self) -> str:
         return "tuner"
 
     def close(self) -> None:
         self.is_closed.set()
-        with suppress(queue.Full):
-            self._windows.put_nowait([])
+        self._windows.put([])
 
     def offer(self, pieces: list[Piece]) -> bool:
-        """Waits for room, and until few samples are unsent. False if nothing listens any more."""
-        while not self._has_stopped.is_set():
-            try:
-                self._windows.put(pieces, timeout=_WAIT_S)
-                break
-            except queue.Full:
-                pass
-        self._offered += sum(len(samples) for *_, samples in pieces)
+        """Returns once little is unsent. False if nothing listens any more."""
+
+        def has_room() -> bool:
+            is_few = self._offered - self._sent < _UNSENT_SAMPLES
+            return is_few and self._windows.qsize() <= _UNSENT_WINDOWS
+
         with self._progress:
-            self._progress.wait_for(
-                lambda: self._offered - self._sent < _UNSENT_SAMPLES or self._has_stopped.is_set()
-            )
-        return not self._has_stopped.is_set()
+            self._windows.put(pieces)
+            self._offered += sum(len(samples) for *_, samples in pieces)
+            self._progress.wait_for(lambda: self._has_stopped or has_room())
+            return not self._has_stopped
 
     def began(self) -> None:
-        self._windows, self._pieces, self._unsent = queue.Queue(2), [], self._unsent[:0]
+        self._windows, self._pieces, self._unsent = queue.Queue(), [], self._unsent[:0]
         self._offered = self._sent = 0
-        self._has_stopped.clear()
+        self._has_stopped = False
 
     def process(self, inputs: Items, outputs: Items) -> int:
         if not len(self._unsent) and not self._pieces:
@@ -131,7 +127,7 @@ class _Sending(Block):
 
     def ended(self) -> None:
         with self._progress:
-            self._has_stopped.set()
+            self._has_stopped = True
             self._progress.notify()
         self.is_closed.clear()
 

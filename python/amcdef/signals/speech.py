@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import fft
 
 from .channel import SAMPLE_RATE
 
@@ -28,6 +27,8 @@ class Loudness:
 
 def _voice(rng: np.random.Generator, emphasis: bool) -> np.ndarray:
     """Harmonics of a random pitch under three formants: analytic, of unit power."""
+    from scipy import fft  # a receiver imports this module, and SciPy would be a third of its start
+
     pitch = rng.uniform(90, 300)
     to_harmonic = np.abs((_FREQUENCIES / pitch + 0.5) % 1 - 0.5) * pitch
     formants = rng.uniform(*_FORMANT_RANGES.T)[:, None]

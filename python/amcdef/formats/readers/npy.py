@@ -14,8 +14,8 @@ from .plausibility import kind_of
 _BLOCK_ROWS = 1 << 17
 
 
-def _rows(path: PathLike) -> np.ndarray:
-    """The file mapped as one row for each sample: I and Q, or one real value."""
+def _rows(path: PathLike) -> tuple[np.ndarray, bool]:
+    """The file mapped as a row for each sample, of I and Q or one real; and if it holds frames."""
     with reading(path, "NumPy array") as file:
         if kind_of(file.read(8)) != NPY:
             raise FileError("this is not a .npy file. If it holds raw I/Q, give --format")
@@ -23,11 +23,11 @@ def _rows(path: PathLike) -> np.ndarray:
         kind = array.dtype.kind
         frames = array.ndim == 2 and array.shape[1] >= MIN_FRAME_LENGTH and array.flags.c_contiguous
         if kind == "c" and (array.ndim == 1 or frames):
-            return array.reshape(-1).view(array.real.dtype).reshape(-1, 2)
+            return array.reshape(-1).view(array.real.dtype).reshape(-1, 2), frames
         if kind in "fiu" and array.ndim == 1:
-            return array[:, None]
+            return array[:, None], False
         if kind in "fiu" and array.ndim == 2 and 2 in array.shape:
-            return array if array.shape[1] == 2 else array.T
+            return array if array.shape[1] == 2 else array.T, False
         raise FileError(
             "samples must be complex (N,) or (frames, length), or real (N,), (N, 2) or (2, N), "
             f"not {array.dtype} {array.shape}"
@@ -35,16 +35,14 @@ def _rows(path: PathLike) -> np.ndarray:
 
 
 def npy_file(path: PathLike) -> Layout:
-    rows = _rows(path)
+    rows, framed = _rows(path)
     count, columns = rows.shape
     encoding = Encoding(rows.dtype, columns, tuple(range(columns)))
 
     def chunks() -> Iterator[np.ndarray]:
         for start in range(0, count, _BLOCK_ROWS):
             # Mapped afresh each time, or every page read would stay resident.
-            yield encoding.samples(np.array(_rows(path)[start : start + _BLOCK_ROWS]))
+            yield encoding.samples(np.array(_rows(path)[0][start : start + _BLOCK_ROWS]))
 
     extent = (getattr(rows, "offset", 0), rows.nbytes) if rows.flags.c_contiguous else None
-    stored = np.load(path, mmap_mode="r", allow_pickle=False).squeeze()
-    framed = stored.dtype.kind == "c" and stored.ndim == 2
     return Layout(chunks, holds_frames=framed, datatype=encoding.datatype, extent=extent)

@@ -25,14 +25,13 @@ def sidebands(spectrogram: Spectrogram, rows: np.ndarray, column: int, lit: np.n
     above, below = (spectrogram.cells[chosen[:, None], side] for side in (upper, twice - upper))
     reference = np.exp(-2j * np.angle(near[:, 1])).astype(np.complex64)
     products = above * below
-    coherence = np.abs(np.einsum("t,tk->k", reference, products)) / (
-        np.abs(products).sum(axis=0) + 1e-30
-    )
-    spread = np.sqrt(power_of(products).sum(axis=0)) / (np.abs(products).sum(axis=0) + 1e-30)
+    sizes = np.abs(products).sum(axis=0) + 1e-30
+    coherence = np.abs(np.einsum("t,tk->k", reference, products)) / sizes
+    spread = np.sqrt(power_of(products).sum(axis=0)) / sizes
     mirrored = coherence > np.maximum(0.45, 3.3 * spread)
     if not mirrored.any():
         return 0
-    weights = np.cumsum(np.abs(products).mean(axis=0)[mirrored])
+    weights = np.cumsum(sizes[mirrored])
     return int(upper[mirrored][np.searchsorted(weights, 0.97 * weights[-1])]) - column
 
 

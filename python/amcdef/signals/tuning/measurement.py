@@ -147,10 +147,11 @@ def measure(spectrogram: Spectrogram, box: Box, overrides: Overrides) -> Measure
         overrides.bandwidth and overrides.bandwidth / scale,
         overrides.symbol_rate and overrides.symbol_rate / scale,
     )
-    shape, character = _examined(band, box.noise * box.gain * scale, given)
+    band_noise = box.noise * box.gain * scale
+    shape, character = _examined(band, band_noise, given)
     if character.kind is Kind.NOISE:
         # Noise that is narrow, or a burst in a part of the band, was sent. A passband is wide.
-        stands_out = shape.power > _SENT_NOISE * box.noise * box.gain * scale * shape.bandwidth
+        stands_out = shape.power > _SENT_NOISE * band_noise * shape.bandwidth
         widest = 0.03 if box.is_steady else 0.7
         if spectrogram.is_real or not stands_out or shape.bandwidth * scale > widest:
             return None
