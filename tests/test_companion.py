@@ -208,6 +208,7 @@ def test_a_failure_stops_an_imported_flowgraph_and_spares_its_host(failing, head
 
 def test_the_command_opens_an_example_in_companion(tmp_path, screen):
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    screen = screen | {"PYTHONUNBUFFERED": "1"}  # or the kill would lose its log
     with running(*COMMAND, "grc", "recording", cwd=tmp_path, env=screen, **pipes) as companion:
         wait_for_window(screen, "recording.grc", companion)
         companion.kill()
